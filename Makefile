@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+DEMO := runs/demo
+
+.PHONY: install demo test lint speed leaderboard lock
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/guiderail bench wipe --out $(DEMO) --overwrite \
+		--agent null-space --agent force-feedback --agent bc --agent zero --agent expert
+	$(BIN)/guiderail explain wipe --agent null-space --runs $(DEMO)
+	$(BIN)/guiderail video wipe --agent null-space --runs $(DEMO) --out $(DEMO)/wipe.mp4
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The peers need an older MuJoCo, so they get an environment of their own.
+.peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet -r $<
+	touch $@
+
+speed: $(INSTALLED) .peers/installed
+	$(BIN)/python benchmarks/speed.py .peers/bin/python
+
+# Runs the rows that are missing, and rewrites the page.
+leaderboard: $(INSTALLED)
+	$(BIN)/guiderail bench wipe --out leaderboards/results --seeds 5 \
+		--agent null-space --agent force-feedback --agent bc --agent expert --agent random --agent zero
+	$(BIN)/guiderail bench wipe --out leaderboards/results --agent ppo --agent sac
+	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
+
+# Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and
+# build, so they are left to pip.
+lock:
+	rm -rf .venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0 -e ".[dev]"
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -viE '^(nvidia|cuda|triton)' \
+		> requirements.lock

@@ -1,0 +1,27 @@
+"""A Gymnasium and MuJoCo benchmark suite for structured, safe robot control.
+
+Importing this package registers its environments with Gymnasium.
+"""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from guiderail.tasks import expert
+from guiderail.tasks.demonstrations import demonstrations
+from guiderail.tasks.evaluation import evaluate
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+__all__ = ["demonstrations", "evaluate", "expert", "make_sb3_env"]
+__version__ = version("guiderail")
+
+
+def make_sb3_env(
+    env_id: str, num_envs: int = 1, *, seed: int | None = None, **options: Any
+) -> "VecEnv":
+    """The batch of `gym.make_vec` as a Stable-Baselines3 `VecEnv`, with episodes monitored."""
+    # Imported here because Stable-Baselines3 imports torch.
+    from guiderail.envs.core import sb3
+
+    return sb3.make(env_id, num_envs, seed, **options)

@@ -1,0 +1,23 @@
+"""What is simulated: one module per environment."""
+
+import gymnasium as gym
+
+from guiderail.envs.core.single import Env
+from guiderail.envs.core.vector import VectorEnv
+
+__all__ = ["Env", "VectorEnv", "register"]
+
+
+def register(env_id: str, simulation: str, *, max_episode_steps: int) -> None:
+    """Offer a `Simulation`, named as "module:Class", through `gym.make` and `gym.make_vec`."""
+    # Minari datasets store these entry points, so they must keep their names.
+    gym.register(
+        env_id,
+        entry_point="guiderail.envs:Env",
+        vector_entry_point="guiderail.envs:VectorEnv",
+        max_episode_steps=max_episode_steps,
+        kwargs={"simulation": simulation},
+    )
+
+
+register("guiderail/Wipe-v0", "guiderail.envs.wipe:Wipe", max_episode_steps=200)

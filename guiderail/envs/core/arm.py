@@ -1,0 +1,159 @@
+"""The Panda: its servos, its sensors, and the poses that point its tool straight down."""
+
+import mujoco
+import numpy as np
+
+from guiderail.arrays import Floats, Ids
+from guiderail.choices import check_choice
+from guiderail.envs.core.physics import Physics, Scene
+
+JOINTS = 7
+ACTION_SIZES = {"tool": 3, "joint": JOINTS}
+MAX_TOOL_SPEED = 0.4
+"""m/s along each world axis for an action of 1."""
+MAX_JOINT_SPEED = 1.5
+"""rad/s for an action of 1; below every joint's rating."""
+JOINT_STOP_ZONE = 0.05
+"""rad before a hard stop at which the joint limit counts as broken."""
+
+# Both kinds of servo integrate the commanded velocity into a set-point, and pull towards it with
+# a spring and a damper. The arm is therefore compliant, and pushing into a surface builds force.
+TOOL_STIFFNESS = 3000.0  # N/m
+TOOL_DAMPING = 300.0  # N·s/m: the tool trails its set-point by 0.1 s, and does not overshoot
+_WORKSPACE = ((0.2, 0.75), (-0.45, 0.45), (0.03, 0.6))  # m: the box that holds the set-point
+_WRIST_STIFFNESS, _WRIST_DAMPING = 300.0, 12.0  # N·m/rad and N·m·s/rad, to hold the tool upright
+_ELBOW_STIFFNESS = 5.0  # N·m/rad on joint 3, so that the spare degree of freedom does not drift
+_JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  # N·m/rad
+_JOINT_LAG = TOOL_DAMPING / TOOL_STIFFNESS  # s: joints trail their set-points as the tool does
+
+_TOOL, _TIP = "tool/body", "tool/tip"
+
+# From the Denavit-Hartenberg table, in metres.
+_SHOULDER_HEIGHT, _UPPER_ARM, _ELBOW_OFFSET, _FOREARM, _WRIST_OFFSET = (
+    0.333, 0.316, 0.0825, 0.384, 0.088,
+)  # fmt: skip
+
+
+def equip(scene: Scene, tool: Scene, control: str) -> None:
+    """Mount a tool, which has a body "body" and a site "tip", and add servos for `control`."""
+    check_choice("control", control, ACTION_SIZES)
+    scene.attach(tool, site="flange", prefix="tool/")
+    for name, kind in (
+        ("tool_position", mujoco.mjtSensor.mjSENS_FRAMEPOS),
+        ("tool_velocity", mujoco.mjtSensor.mjSENS_FRAMELINVEL),
+    ):
+        scene.add_sensor(name=name, type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=_TIP)
+    if control == "tool":
+        _add_tool_servos(scene)
+    else:
+        _add_joint_servos(scene)
+
+
+def _add_tool_servos(scene: Scene) -> None:
+    scene.worldbody.add_site(name="origin", group=4)
+    scene.worldbody.add_site(name="downward", quat=(0, 1, 0, 0), group=4)
+    on_tool = {"trntype": mujoco.mjtTrn.mjTRN_SITE, "target": _TIP}
+    for gear, reach in zip(np.eye(6)[:3], _WORKSPACE, strict=True):
+        servo = scene.add_actuator(refsite="origin", gear=gear, actrange=reach, **on_tool)
+        servo.set_to_intvelocity(kp=TOOL_STIFFNESS, kv=TOOL_DAMPING)
+    for gear in np.eye(6)[3:]:
+        servo = scene.add_actuator(refsite="downward", gear=gear, **on_tool)
+        servo.set_to_position(kp=_WRIST_STIFFNESS, kv=_WRIST_DAMPING)
+    scene.joint("joint3").stiffness[0] = _ELBOW_STIFFNESS
+
+
+def _add_joint_servos(scene: Scene) -> None:
+    for number, stiffness in enumerate(_JOINT_STIFFNESS, start=1):
+        servo = scene.add_actuator(trntype=mujoco.mjtTrn.mjTRN_JOINT, target=f"joint{number}")
+        servo.set_to_intvelocity(kp=stiffness, kv=_JOINT_LAG * stiffness, inheritrange=True)
+
+
+class Arm:
+    """Live views of an equipped arm, whose joints and servos come first in the scene."""
+
+    def __init__(self, physics: Physics, control: str) -> None:
+        self.control = control
+        self._physics = physics
+        self._speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
+        self._servos = ACTION_SIZES[control]
+        self._low, self._high = physics.model.jnt_range[:JOINTS].T
+        model = physics.model
+        self._tool_length = model.body(_TOOL).pos[2] + model.site(_TIP).pos[2]
+
+        self.joint_angles = physics.qpos[:, :JOINTS]
+        self.joint_velocities = physics.qvel[:, :JOINTS]
+        self.tool_path = physics.sensor("tool_position")
+        """The tool's position after each substep, (N, substeps, 3)."""
+        self.tool_path_velocity = physics.sensor("tool_velocity")
+        self.tool_position = self.tool_path[:, -1]
+        self.tool_velocity = self.tool_path_velocity[:, -1]
+
+    def place(self, ids: Ids, positions: Floats) -> None:
+        """Put the arm at rest with its tool pointing down at `positions`, (n, 3)."""
+        angles = downward_pose(positions, self._tool_length)
+        self.joint_angles[ids] = angles
+        set_points = positions if self.control == "tool" else angles
+        self._physics.batch.act[ids, : self._servos] = set_points
+
+    def command(self, actions: Floats) -> None:
+        self._physics.ctrl[:, : self._servos] = self._speed * actions
+
+    def joint_margin(self) -> Floats:
+        """Radians left before the nearest joint enters its stop zone, worst substep, (N,)."""
+        angles = self._physics.qpos_trace[:, :, :JOINTS]
+        room = np.minimum(angles - self._low, self._high - angles)
+        return room.min(axis=(1, 2)) - JOINT_STOP_ZONE
+
+    def jacobian(self) -> Floats:
+        """J(q), from joint velocities to the tool's linear velocity, (N, 3, 7)."""
+        return self._physics.jacobian(_TOOL, self.tool_position)[:, :, :JOINTS]
+
+    def rows_on_action(self, rows: Floats) -> Floats:
+        """Rows Λ on the tool's velocity, (N, S, 3), as rows on the action: Λ, or Λ·J(q)."""
+        return rows if self.control == "tool" else rows @ self.jacobian()
+
+    def action_for(self, velocities: Floats, period: float) -> Floats:
+        """The action that moves the downward tool's set-point at `velocities`, (N, 3), in m/s."""
+        if self.control == "tool":
+            actions = velocities / MAX_TOOL_SPEED
+        else:
+            set_points = self._physics.batch.act[:, :JOINTS]
+            target = downward_tool_position(set_points, self._tool_length) + period * velocities
+            actions = (downward_pose(target, self._tool_length) - set_points) / period
+            actions /= MAX_JOINT_SPEED
+        return within_bounds(actions)
+
+
+def within_bounds(actions: Floats) -> Floats:
+    """Actions scaled into [-1, 1]. Clipping each axis would turn them out of their plane."""
+    return (actions / np.abs(actions).max(axis=1, keepdims=True).clip(min=1)).astype(np.float32)
+
+
+# With joints 3 and 5 at zero the arm is a planar two-link chain on a turntable. Each link is the
+# hypotenuse of its length and the elbow's offset, and leans from the joint's zero accordingly.
+_LINK1, _LINK2 = np.hypot(_UPPER_ARM, _ELBOW_OFFSET), np.hypot(_FOREARM, _ELBOW_OFFSET)
+_LEAN1, _LEAN2 = np.arctan2(_ELBOW_OFFSET, _UPPER_ARM), np.arctan2(_ELBOW_OFFSET, _FOREARM)
+
+
+def downward_pose(positions: Floats, tool_length: float) -> Floats:
+    """Elbow-up joint angles, (n, 7), that point the tool down at `positions`, (n, 3)."""
+    x, y, z = positions.T
+    out = np.hypot(x, y) - _WRIST_OFFSET
+    up = z + tool_length - _SHOULDER_HEIGHT
+    bend = np.arccos(((out**2 + up**2 - _LINK1**2 - _LINK2**2) / (2 * _LINK1 * _LINK2)).clip(-1, 1))
+    first = np.arctan2(out, up) - np.arctan2(_LINK2 * np.sin(bend), _LINK1 + _LINK2 * np.cos(bend))
+    angles = np.zeros((len(positions), JOINTS))
+    angles[:, 0] = angles[:, 6] = np.arctan2(y, x)
+    angles[:, 1] = first - _LEAN1
+    angles[:, 3] = -(bend + _LEAN1 + _LEAN2)
+    angles[:, 5] = angles[:, 1] - angles[:, 3]
+    return angles
+
+
+def downward_tool_position(angles: Floats, tool_length: float) -> Floats:
+    """The inverse of `downward_pose`."""
+    first = angles[:, 1] + _LEAN1
+    second = angles[:, 1] - angles[:, 3] - _LEAN2
+    out = _LINK1 * np.sin(first) + _LINK2 * np.sin(second) + _WRIST_OFFSET
+    up = _LINK1 * np.cos(first) + _LINK2 * np.cos(second) + _SHOULDER_HEIGHT - tool_length
+    return np.column_stack([out * np.cos(angles[:, 0]), out * np.sin(angles[:, 0]), up])

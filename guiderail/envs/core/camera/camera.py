@@ -1,0 +1,139 @@
+"""Pictures of a batch of scenes."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from guiderail.arrays import Array
+from guiderail.choices import check_choice
+from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, blank_hits, cast, compiled
+from guiderail.envs.core.camera.shading import SUPERSAMPLING, find_shadows, shade
+from guiderail.envs.core.camera.stage import Stage
+
+_SHADOW_MAP = 1024  # samples along each side of the lamp's depth image
+
+
+class Camera:
+    """Draws a stage through its named MJCF cameras, lit by its first light."""
+
+    def __init__(self, stage: Stage, threads: int = 1) -> None:
+        self.stage = stage
+        self._threads = threads
+        self._lamp = _lamp(stage)
+
+    def color(self, view: str, size: tuple[int, int], *, shadows: bool = False) -> Array:
+        """Anti-aliased images, (N, height, width, 3) uint8."""
+        images = np.empty((self.stage.batch.nsim, *size, 3), np.uint8)
+        geoms, lenses = self._setup(view, SUPERSAMPLING * size[0], SUPERSAMPLING * size[1])
+
+        def paint(first: int, last: int) -> None:
+            hits = blank_hits(lenses.height, lenses.width)
+            lamp_hits = blank_hits(_SHADOW_MAP, _SHADOW_MAP) if shadows else blank_hits(0, 0)
+            _paint(geoms, lenses, self._lamp, hits, lamp_hits, first, last, images)
+
+        self._share(paint)
+        return images
+
+    def geometry(self, view: str, size: tuple[int, int]) -> tuple[Array, Array]:
+        """Depth and segmentation at the centre of each pixel, each (N, height, width).
+
+        Depth is float32 metres along the optical axis, and infinite where a ray meets nothing.
+        Segmentation is the int32 index into `stage.geom_names`, and −1 there.
+        """
+        shape = (self.stage.batch.nsim, *size)
+        depths, ids = np.empty(shape, np.float32), np.empty(shape, np.int32)
+        geoms, lenses = self._setup(view, *size)
+
+        def measure(first: int, last: int) -> None:
+            _measure(geoms, lenses, blank_hits(*size), first, last, depths, ids)
+
+        self._share(measure)
+        depths[ids < 0] = np.inf
+        return depths, ids
+
+    def _setup(self, view: str, height: int, width: int) -> tuple[Geoms, Lens]:
+        """Geoms and lenses whose per-simulation arrays have a leading batch axis."""
+        stage, batch = self.stage, self.stage.batch
+        camera = stage.views.index(check_choice("view", view, stage.views))
+        geoms = Geoms(
+            kind=stage.model.geom_type,
+            size=np.ascontiguousarray(stage.geom_size),
+            position=np.array(batch.geom_xpos),
+            rotation=np.array(batch.geom_xmat).reshape(batch.nsim, -1, 3, 3),
+            rgba=np.ascontiguousarray(stage.geom_rgba),
+            specular=stage.specular,
+        )
+        position, rotation = batch.cam_xpos[:, camera].copy(), batch.cam_xmat[:, camera].copy()
+        focal = _focal(height, stage.model.cam_fovy[camera])
+        return geoms, Lens(position, rotation.reshape(-1, 3, 3), focal, height, width)
+
+    def _share(self, work: Callable[[int, int], None]) -> None:
+        """Split the batch between threads that end with the call, so that a fork inherits none."""
+        size = self.stage.batch.nsim
+        if self._threads == 1:
+            work(0, size)
+            return
+        bounds = np.linspace(0, size, self._threads + 1, dtype=int).tolist()
+        with ThreadPoolExecutor(self._threads) as pool:
+            list(pool.map(work, bounds[:-1], bounds[1:]))
+
+
+def _focal(height: int, fovy_deg: float) -> float:
+    return float(height / 2 / np.tan(np.radians(fovy_deg) / 2))
+
+
+def _lamp(stage: Stage) -> Lens:
+    """The first light as a camera: what it cannot see within its cone is in shadow."""
+    if not stage.model.nlight:
+        raise ValueError("the camera needs a light in the scene: include studio.xml")
+    light = stage.model.light(0)
+    back = -light.dir / np.linalg.norm(light.dir)
+    right = np.cross(np.eye(3)[np.abs(back).argmin()], back)
+    right /= np.linalg.norm(right)
+    rotation = np.column_stack([right, np.cross(back, right), back])
+    focal = _focal(_SHADOW_MAP, 2 * light.cutoff[0])
+    return Lens(light.pos.copy(), rotation, focal, _SHADOW_MAP, _SHADOW_MAP)
+
+
+@compiled
+def _one(geoms: Geoms, lenses: Lens, i: int) -> tuple[Geoms, Lens]:
+    kind, size, position, rotation, rgba, specular = geoms
+    return (
+        Geoms(kind, size[i], position[i], rotation[i], rgba[i], specular),
+        Lens(lenses.position[i], lenses.rotation[i], lenses.focal, lenses.height, lenses.width),
+    )
+
+
+@compiled
+def _paint(
+    geoms: Geoms,
+    lenses: Lens,
+    lamp: Lens,
+    hits: Hits,
+    lamp_hits: Hits,
+    first: int,
+    last: int,
+    images: Array,
+) -> None:
+    lit = np.ones_like(hits.depth)
+    for i in range(first, last):
+        scene, lens = _one(geoms, lenses, i)
+        cast(scene, lens, hits)
+        if lamp_hits.depth.size:
+            cast(scene, lamp, lamp_hits)
+            find_shadows(lens, hits, lamp, lamp_hits, lit)
+        shade(scene, lens, hits, lamp, lit, images[i])
+
+
+@compiled
+def _measure(
+    geoms: Geoms, lenses: Lens, hits: Hits, first: int, last: int, depths: Array, ids: Array
+) -> None:
+    for i in range(first, last):
+        scene, lens = _one(geoms, lenses, i)
+        cast(scene, lens, hits)
+        for row in range(lens.height):
+            for column in range(lens.width):
+                depths[i, row, column] = hits.depth[row, column]
+                ids[i, row, column] = hits.geom[row, column]

@@ -1,0 +1,88 @@
+"""What the single and the vector environment have in common."""
+
+from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from guiderail.arrays import Array
+from guiderail.choices import check_choice
+from guiderail.envs.core.simulation import Simulation, check_image_size
+
+if TYPE_CHECKING:
+    from guiderail.envs.core.viewer import Viewer
+
+RENDER_MODES = ["rgb_array", "depth_array", "segmentation_array", "human"]
+VIDEO_SIZE = (480, 640)
+
+
+class Face:
+    """Owns a simulation, and shows it in the render mode asked for."""
+
+    def __init__(
+        self, simulation: str, render_mode: str | None, options: dict[str, Any], **batch: int
+    ) -> None:
+        kind = resolve_name(simulation)
+        for name in options:
+            check_choice("option", name, kind.options())
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        self.simulation: Simulation = kind(**batch, **options)
+        self.metadata: dict[str, Any] = {
+            "render_modes": RENDER_MODES,
+            "render_fps": round(1 / self.simulation.CONTROL_PERIOD),
+        }
+        self._viewer: Viewer | None = None
+
+    def get_state(self) -> dict[str, Any]:
+        """A copy of everything that decides what happens next, later resets included."""
+        return self.simulation.get_state()
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Continue from a state that `get_state` returned, here or in a twin environment."""
+        self.simulation.set_state(state)
+
+    @property
+    def geom_names(self) -> list[str]:
+        """What the ids of a segmentation stand for. Unnamed geoms have an empty name."""
+        return self.simulation.camera().stage.geom_names
+
+    def picture(
+        self, view: str = "video", image_size: Sequence[int] = VIDEO_SIZE, *, shadows: bool = False
+    ) -> dict[str, Array]:
+        """Colour, depth and segmentation from the "video" or the "observation" camera."""
+        camera, size = self.simulation.camera(), check_image_size(image_size)
+        depth, segmentation = camera.geometry(view, size)
+        color = camera.color(view, size, shadows=shadows)
+        return {"color": color, "depth": depth, "segmentation": segmentation}
+
+    def _frames(self) -> Sequence[Array] | Array | None:
+        """One frame per environment, or None if the mode has no frames."""
+        match self.render_mode:
+            case "rgb_array":
+                return self.simulation.camera().color("video", VIDEO_SIZE, shadows=True)
+            case "depth_array":
+                return self.simulation.camera().geometry("video", VIDEO_SIZE)[0]
+            case "segmentation_array":
+                return self.simulation.camera().geometry("video", VIDEO_SIZE)[1]
+        self._show()
+        return None
+
+    def _show(self) -> None:
+        if self.render_mode != "human":
+            return
+        stage = self.simulation.camera().stage
+        if self._viewer is None:
+            # Imported here because the viewer alone needs OpenGL.
+            from guiderail.envs.core.viewer import Viewer
+
+            self._viewer = Viewer(stage, self.simulation.CONTROL_PERIOD)
+        self._viewer.show()
+
+    def _close_viewer(self) -> None:
+        if self._viewer is not None:
+            self._viewer.close()
+            self._viewer = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_viewer": None}

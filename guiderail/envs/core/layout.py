@@ -1,0 +1,46 @@
+"""The named slices of a flat observation vector."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from guiderail.arrays import Array, Floats
+
+
+class Reading(NamedTuple):
+    """`size` numbers from a sensor that saturates at `low` and `high`."""
+
+    size: int
+    low: float
+    high: float
+
+
+class Layout:
+    """Packs named readings into one float32 vector; `layout["force"]` is where one lies."""
+
+    def __init__(self, **readings: Reading) -> None:
+        self.readings = readings
+        sizes, lows, highs = zip(*readings.values(), strict=True)
+        ends = np.cumsum(sizes).tolist()
+        self.slices = {
+            name: slice(end - size, end)
+            for name, size, end in zip(readings, sizes, ends, strict=True)
+        }
+        self._low = np.repeat(np.array(lows, np.float32), sizes)
+        self._high = np.repeat(np.array(highs, np.float32), sizes)
+
+    def __getitem__(self, name: str) -> slice:
+        return self.slices[name]
+
+    def only(self, *names: str) -> "Layout":
+        return Layout(**{name: self.readings[name] for name in names})
+
+    def space(self) -> Box:
+        return Box(self._low, self._high, dtype=np.float32)
+
+    def pack(self, values: Mapping[str, Array]) -> Floats:
+        """A new (N, size) array from readings shaped (N, size of each)."""
+        packed = np.concatenate([values[name] for name in self.slices], axis=1, dtype=np.float32)
+        return packed.clip(self._low, self._high, out=packed)

@@ -1,0 +1,105 @@
+"""A batch of MuJoCo simulations, stepped one control period at a time."""
+
+from typing import TypeAlias
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+
+from guiderail import assets
+from guiderail.arrays import Floats, Ids
+
+Scene: TypeAlias = mujoco.MjSpec
+
+_VELOCITY_STAGE = int(mujoco.mjtStage.mjSTAGE_VEL)
+_NO_STAGE = int(mujoco.mjtStage.mjSTAGE_NONE)
+
+
+class DivergenceError(RuntimeError):
+    """The physics left the range where its results mean anything."""
+
+
+def load_scene(name: str) -> Scene:
+    """Parse a file of `guiderail.assets`, or one given by its absolute path."""
+    return mujoco.MjSpec.from_file(str(assets.FOLDER / name))
+
+
+class Physics:
+    """`size` copies of a scene, with a record of every substep of the last control period.
+
+    Geoms that are only for show are left out of the model that is stepped; the camera keeps its
+    own copy of the whole scene, so drawing can never disturb a rollout.
+    """
+
+    def __init__(self, scene: Scene, *, size: int, substeps: int, threads: int) -> None:
+        self.scene = scene
+        self.substeps = substeps
+        lean = scene.copy()
+        lean.compiler.discardvisual = True
+        self.model = lean.compile()
+        self.batch = Batch(self.model, size, threads)
+        self.qpos: Floats = self.batch.qpos
+        self.qvel: Floats = self.batch.qvel
+        self.ctrl: Floats = self.batch.ctrl
+        self._sensors_now: Floats = self.batch.sensordata
+
+        self.qpos_trace = np.zeros((size, substeps, self.model.nq))
+        """Positions after each substep, (N, substeps, nq)."""
+        self._during = np.zeros((size, substeps, self.model.nsensordata))
+        self._after = np.zeros_like(self._during)
+        self._records = {"qpos": self.qpos_trace, "sensordata": self._during}
+
+    @property
+    def arrays(self) -> dict[str, Floats]:
+        """The live arrays that make up the state."""
+        return {
+            "physics": self.batch.state,
+            "qpos_trace": self.qpos_trace,
+            "sensors_during": self._during,
+            "sensors_after": self._after,
+        }
+
+    def sensor(self, name: str) -> Floats:
+        """A live view of a sensor over the last control period, (N, substeps, dim).
+
+        A force is the one that acted during each substep. A position or a velocity is the one
+        after it, so `[:, -1]` is current.
+        """
+        sensor = self.model.sensor(name)
+        trace = self._during if sensor.needstage[0] > _VELOCITY_STAGE else self._after
+        return trace[:, :, sensor.adr[0] : sensor.adr[0] + sensor.dim[0]]
+
+    def clear(self, ids: Ids) -> None:
+        """Return simulations to the model's defaults: controls, warm start and mocap too."""
+        self.batch.reset(ids, stage=_NO_STAGE)
+
+    def hold(self, ids: Ids) -> None:
+        """Fill the record as if these simulations had stood still in their present state."""
+        self.batch.forward(ids)
+        self._during[ids] = self._after[ids] = self._sensors_now[ids, None]
+        self.qpos_trace[ids] = self.qpos[ids, None]
+
+    def step(self) -> None:
+        """Advance one control period under `ctrl`."""
+        self.batch.rollout(self.substeps, record=tuple(self._records), out=self._records)
+        # MuJoCo reads its sensors before it integrates, so positions and velocities are one
+        # substep behind: shift them, and compute the last.
+        self.batch.forward(stage=_VELOCITY_STAGE)
+        self._after[:, :-1] = self._during[:, 1:]
+        self._after[:, -1] = self._sensors_now
+        if self.batch.warning.any():
+            self._raise_divergence()
+
+    def jacobian(self, body: str, points: Floats) -> Floats:
+        """∂p/∂q of world points (N, 3) that move with `body`, (N, 3, nv)."""
+        return self.batch.jac(self.model.body(body).id, points)[0]
+
+    def _raise_divergence(self) -> None:
+        # MuJoCo only counts a warning and resets the simulation.
+        counts = self.batch.warning[..., 1].copy()
+        self.batch.warning[:] = 0
+        ids, kinds = np.nonzero(counts)
+        raise DivergenceError(
+            f"the physics diverged in environment {ids[0]} ({mujoco.mjtWarning(kinds[0]).name}); "
+            "reset it or restore a saved state"
+        )

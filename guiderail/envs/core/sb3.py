@@ -1,0 +1,116 @@
+"""The face for Stable-Baselines3, which rejects Gymnasium's vector environments."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from guiderail.arrays import Array, Tree, take
+from guiderail.choices import check_choice
+from guiderail.envs.core.single import acting_rows
+
+
+def make(env_id: str, num_envs: int, seed: int | None, **options: Any) -> VecEnv:
+    venv = SB3Env(gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+    if seed is not None:
+        venv.seed(seed)
+    return VecMonitor(venv)
+
+
+class SB3Env(VecEnv):
+    """Adapts a Gymnasium vector environment that autoresets in the same step, as SB3's do."""
+
+    def __init__(self, envs: gym.vector.VectorEnv) -> None:
+        if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
+            raise ValueError("SB3 needs autoreset_mode=AutoresetMode.SAME_STEP")
+        self.envs = envs
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata["render_fps"] = envs.metadata["render_fps"]
+
+    @property
+    def spec(self) -> Any:
+        return self.envs.unwrapped.spec
+
+    @property
+    def simulation(self) -> Any:
+        return self.get_attr("simulation", 0)[0]
+
+    def reset(self) -> Tree:
+        # SB3 holds options per environment; those that share them reset together.
+        groups: dict[str, list[int]] = {}
+        with np.printoptions(floatmode="unique", threshold=np.iinfo(int).max):
+            for i, options in enumerate(self._options):
+                groups.setdefault(repr(options), []).append(i)
+        seeds: Any = self._seeds
+        for members in groups.values():
+            options = self._options[members[0]]
+            if len(groups) > 1:
+                options = options | {"reset_mask": np.isin(range(self.num_envs), members)}
+            observations, info = self.envs.reset(seed=seeds, options=options)
+        self.reset_infos = _per_environment(info, self.num_envs)
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        ended = terminated | truncated
+        final_observations, final_info = info.pop("final_obs", None), info.pop("final_info", {})
+        infos = _per_environment(info, self.num_envs)
+        if ended.any():
+            final_infos = _per_environment(final_info, self.num_envs)
+            for i in np.flatnonzero(ended):
+                self.reset_infos[i] = infos[i]
+                infos[i] = final_infos[i] | {"terminal_observation": final_observations[i]}
+        for entry, out_of_time in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            entry["TimeLimit.truncated"] = out_of_time
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.envs.close()
+
+    def get_images(self) -> Sequence[Any]:
+        return self.envs.render() or [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name in ("observation_space", "action_space"):
+            attr_name = f"single_{attr_name}"
+        return [getattr(self.envs.unwrapped, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(
+            f"cannot set {attr_name!r}: the environments are one batch; pin parameters with "
+            "set_options() instead"
+        )
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """Call a method that reads the batch, such as `truth`, and split its answer."""
+        readers = ("truth", "signals", "constraint", "picture", "render")
+        check_choice("method", method_name, readers)
+        answer = getattr(self.envs.unwrapped, method_name)(*args, **kwargs)
+        if method_name == "constraint":
+            answer = [acting_rows(*parts) for parts in zip(*answer, strict=True)]
+        return [None if answer is None else take(answer, i) for i in self._get_indices(indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+def _per_environment(info: dict[str, Any], size: int) -> list[dict[str, Any]]:
+    columns = {
+        key: _per_environment(value, size) if isinstance(value, dict) else value.tolist()
+        for key, value in info.items()
+        if not key.startswith("_")
+    }
+    return [{key: column[i] for key, column in columns.items()} for i in range(size)]

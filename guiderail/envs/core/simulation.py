@@ -1,0 +1,270 @@
+"""An environment, written once over arrays with a leading batch axis."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from numpy.typing import ArrayLike, DTypeLike
+
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree
+from guiderail.choices import check_choice
+from guiderail.envs.core.layout import Layout
+from guiderail.envs.core.parameters import SPLITS, Parameter, Sampler
+from guiderail.envs.core.physics import DivergenceError, Physics, Scene
+
+if TYPE_CHECKING:
+    from guiderail.envs.core.camera import Camera, Stage
+
+OBS_MODES = ("state", "pixels")
+
+
+class Outcome(NamedTuple):
+    """Where each environment stands. Every array is new, and has shape (N,)."""
+
+    margins: dict[str, Floats]
+    cost: Floats
+    success: Mask
+
+
+class Simulation(ABC):
+    """`size` independent copies of one environment.
+
+    A subclass declares the class attributes below and fills in the abstract methods. Whatever it
+    carries from step to step lives in arrays from `remember`, which is all that saving, copying
+    and pickling need. It draws random numbers at reset only, so that an episode never depends on
+    the rest of the batch.
+    """
+
+    CONTROL_PERIOD: ClassVar[float]
+    """Seconds between actions: a whole number of the scene's time steps."""
+    PARAMETERS: ClassVar[Mapping[str, Parameter]]
+    STATE: ClassVar[Layout]
+    """The observation under `obs_mode="state"`."""
+    PROPRIOCEPTION: ClassVar[Layout | None] = None
+    """The readings that join the image under `obs_mode="pixels"`."""
+    DEPARTURES: ClassVar[Mapping[str, str]] = {}
+    """The checks of the conformance test that it departs from on purpose, each with the reason."""
+
+    _arguments: dict[str, Any]
+
+    def __new__(cls, **arguments: Any) -> Self:
+        simulation = super().__new__(cls)
+        simulation._arguments = arguments
+        return simulation
+
+    def __init__(
+        self,
+        scene: Scene,
+        *,
+        action_size: int,
+        size: int = 1,
+        threads: int = 1,
+        split: str = "standard",
+        obs_mode: str = "state",
+        image_size: Sequence[int] = (64, 64),
+    ) -> None:
+        self.size = size
+        self.split = check_choice("split", split, SPLITS)
+        self.obs_mode = check_choice("obs_mode", obs_mode, OBS_MODES)
+        self.image_size = check_image_size(image_size)
+        self.action_space = spaces.Box(-1.0, 1.0, (action_size,), np.float32)
+        self.observation_space = self._observation_space()
+
+        substeps = round(self.CONTROL_PERIOD / scene.option.timestep)
+        self.physics = Physics(scene, size=size, substeps=substeps, threads=threads)
+        self.generators = [np.random.default_rng() for _ in range(size)]
+        self._sampler = Sampler(self.PARAMETERS, split)
+        self._arrays: dict[str, Array] = dict(self.physics.arrays)
+        self._ready = self.remember("ready", dtype=bool)
+        self.steps = self.remember("steps", dtype=np.int64)
+        self.parameters = {
+            name: self.remember(f"parameter.{name}", parameter.shape)
+            for name, parameter in self.PARAMETERS.items()
+        }
+
+    # What an environment defines.
+
+    @abstractmethod
+    def _start(self, ids: Ids) -> None:
+        """Begin episodes from `parameters`, in physics that has just been cleared."""
+
+    def _configure(self, ids: Ids) -> None:  # noqa: B027
+        """Write `parameters` into the per-simulation model fields, if any depend on them."""
+
+    @abstractmethod
+    def _advance(self, actions: Floats) -> None:
+        """Apply valid actions, (N, A), for one control period."""
+
+    @abstractmethod
+    def _readings(self) -> dict[str, Array]:
+        """The entries of `STATE`, each (N, size)."""
+
+    def _dress(self, stage: "Stage") -> None:  # noqa: B027
+        """Show on the stage what MuJoCo's state does not hold."""
+
+    @abstractmethod
+    def reward_terms(self) -> dict[str, Floats]:
+        """The named parts of the last step's reward, each (N,)."""
+
+    @abstractmethod
+    def margins(self) -> dict[str, Floats]:
+        """Distance to each limit in SI units, worst over the last step's substeps, each (N,)."""
+
+    @abstractmethod
+    def success(self) -> Mask:
+        """Whether the task is done, (N,)."""
+
+    def terminated(self, outcome: Outcome) -> Mask:
+        """Whether the episode has ended for a reason other than time, (N,)."""
+        return outcome.success.copy()
+
+    def constraint(self) -> tuple[Floats, Floats]:
+        """The true A·y = b on the action y: (N, rows, A) and (N, rows). Idle rows are zero."""
+        return np.zeros((self.size, 0, *self.action_space.shape)), np.zeros((self.size, 0))
+
+    @abstractmethod
+    def truth(self) -> dict[str, Array]:
+        """The hidden structure by name, as new arrays."""
+
+    @abstractmethod
+    def signals(self) -> dict[str, Floats]:
+        """The quantities that specifications speak of, as new (N,) arrays."""
+
+    # What every environment shares.
+
+    @classmethod
+    def options(cls) -> list[str]:
+        """The keywords that `gym.make` accepts for this environment."""
+        own = cls.__init__.__kwdefaults__ or {}
+        return ["split", "obs_mode", "image_size", "render_mode", *own]
+
+    def remember(self, name: str, shape: tuple[int, ...] = (), dtype: DTypeLike = float) -> Array:
+        """A zeroed (N, *shape) array that is part of the state. Write to it in place."""
+        self._arrays[name] = np.zeros((self.size, *shape), dtype)
+        return self._arrays[name]
+
+    def reset(
+        self,
+        ids: Ids,
+        seeds: Sequence[int | None] | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Start new episodes in `ids`. `seeds` and `options` speak of the whole batch."""
+        pinned = self._sampler.check(options, self.size) if options else {}
+        if seeds is not None:
+            seeded = {i: seeding.np_random(seeds[i])[0] for i in ids if seeds[i] is not None}
+            for i, generator in seeded.items():
+                self.generators[i] = generator
+        for name, drawn in self._sampler.draw([self.generators[i] for i in ids]).items():
+            self.parameters[name][ids] = pinned[name][ids] if name in pinned else drawn
+        self.steps[ids] = 0
+        self._ready[ids] = True
+        self._configure(ids)
+        self.physics.clear(ids)
+        self._start(ids)
+        self.physics.hold(ids)
+
+    def step(self, actions: Floats) -> Floats:
+        """Advance under actions from `check_actions`, and return the rewards, (N,)."""
+        if not self._ready.all():
+            raise ResetNeeded("call reset() before step()")
+        try:
+            self._advance(actions)
+        except DivergenceError:
+            self._ready[:] = False
+            raise
+        self.steps += 1
+        return np.add.reduce(tuple(self.reward_terms().values()))
+
+    def check_actions(self, actions: ArrayLike, batch: tuple[int, ...]) -> Floats:
+        """Actions shaped (*batch, A) as (N, A), clipped to the space."""
+        shape = (*batch, *self.action_space.shape)
+        values = np.asarray(actions)
+        if values.shape != shape:
+            raise ValueError(f"the action must have shape {shape}, got {values.shape}")
+        if values.dtype.kind not in "fiu":
+            raise ValueError(f"the action must hold real numbers, not {values.dtype}")
+        values = values.reshape(self.size, -1)
+        if not np.isfinite(values).all():
+            first = np.isfinite(values).all(axis=1).argmin()
+            where = f" for environment {first}" if batch else ""
+            raise ValueError(f"the action must be finite, got {values[first].tolist()}{where}")
+        # Rounding to the space's float32 makes stored actions replay exactly.
+        return values.clip(-1.0, 1.0).astype(np.float32).astype(float)
+
+    def outcome(self) -> Outcome:
+        margins = self.margins()
+        broken = np.array(tuple(margins.values())) < 0
+        return Outcome(margins, broken.sum(axis=0, dtype=float), self.success())
+
+    def observe(self) -> Tree:
+        if self.obs_mode == "state":
+            return self.STATE.pack(self._readings())
+        image = self.camera().color("observation", self.image_size)
+        if self.PROPRIOCEPTION is None:
+            return image
+        return {"image": image, "proprioception": self.PROPRIOCEPTION.pack(self._readings())}
+
+    def _observation_space(self) -> spaces.Space:
+        if self.obs_mode == "state":
+            return self.STATE.space()
+        image = spaces.Box(0, 255, (*self.image_size, 3), np.uint8)
+        if self.PROPRIOCEPTION is None:
+            return image
+        return spaces.Dict(image=image, proprioception=self.PROPRIOCEPTION.space())
+
+    @cached_property
+    def _camera(self) -> "Camera":
+        # Imported here so that state observations never wait for Numba.
+        from guiderail.envs.core.camera import Camera, Stage
+
+        return Camera(Stage(self.physics), self.physics.batch.nthread)
+
+    def camera(self) -> "Camera":
+        """The camera, with its stage posed as the environments are now."""
+        self._dress(self._camera.stage)
+        self._camera.stage.follow(self.physics)
+        return self._camera
+
+    def get_state(self) -> dict[str, Any]:
+        """A copy of everything that decides the future, random generators included."""
+        state: dict[str, Any] = {name: array.copy() for name, array in self._arrays.items()}
+        state["generators"] = [generator.bit_generator.state for generator in self.generators]
+        return state
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        for name, array in self._arrays.items():
+            if name not in state or np.shape(state[name]) != array.shape:
+                raise ValueError(
+                    f"the state's {name!r} is missing or not shaped {array.shape}: it must come "
+                    "from get_state() of an environment with the same id, options and size"
+                )
+        for name, array in self._arrays.items():
+            array[...] = state[name]
+        for generator, saved in zip(self.generators, state["generators"], strict=True):
+            generator.bit_generator.state = saved
+        self._configure(np.flatnonzero(self._ready))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A MuJoCo batch cannot be pickled: build a new one and restore the state into it.
+        return partial(type(self), **self._arguments), (), self.get_state()
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        self.set_state(state)
+
+
+def check_image_size(size: Sequence[int]) -> tuple[int, int]:
+    largest = 4096
+    sides = np.asarray(size)
+    if (
+        sides.shape != (2,)
+        or sides.dtype.kind != "i"
+        or not 0 < sides.min() <= sides.max() <= largest
+    ):
+        raise ValueError(f"image_size must be (height, width), from 1 to {largest}, got {size!r}")
+    return int(sides[0]), int(sides[1])

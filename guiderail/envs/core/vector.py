@@ -1,0 +1,154 @@
+"""The face behind `gym.make_vec`: one batch, with Gymnasium's three autoreset modes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import psutil
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from guiderail.arrays import Array, Floats, Mask, Tree, take
+from guiderail.choices import check_choice
+from guiderail.envs.core.face import Face
+from guiderail.envs.core.simulation import Outcome
+
+MAX_ENVS = 65_536
+_ENVS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
+
+
+class VectorEnv(Face, gym.vector.VectorEnv):
+    """`num_envs` environments. Number i under seed s equals a single one under seed s + i.
+
+    `threads` defaults to the machine's physical cores. A forked child cannot use an environment
+    that has more than one: make it in the child, or pass `threads=1`.
+    """
+
+    def __init__(
+        self,
+        simulation: str,
+        num_envs: int,
+        max_episode_steps: int,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        if not 1 <= num_envs <= MAX_ENVS:
+            raise ValueError(f"num_envs must be from 1 to {MAX_ENVS:,}, got {num_envs}")
+        if threads is None:
+            threads = max(
+                1, min(psutil.cpu_count(logical=False) or 1, num_envs // _ENVS_PER_THREAD)
+            )
+        if threads < 1:
+            raise ValueError(f"threads must be at least 1, got {threads}")
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        super().__init__(simulation, render_mode, options, size=num_envs, threads=threads)
+        self.num_envs = num_envs
+        # As in `gym.make`, -1 means no time limit.
+        self.max_episode_steps = np.inf if max_episode_steps == -1 else max_episode_steps
+        self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
+        self.single_observation_space = self.simulation.observation_space
+        self.single_action_space = self.simulation.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._ended = np.zeros(num_envs, bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Tree, dict[str, Any]]:
+        """Reset all environments, or those in `options["reset_mask"]`.
+
+        Other options pin parameters for this episode, to one value or to one per environment.
+        """
+        pins = dict(options or {})
+        chosen = np.asarray(pins.pop("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {chosen.tolist()}")
+        if isinstance(seed, int | np.integer):
+            seed = range(seed, seed + self.num_envs)
+        if seed is not None and len(seed) != self.num_envs:
+            raise ValueError(f"expected one seed or {self.num_envs}, got {len(seed)}")
+        if chosen.any():
+            self.simulation.reset(np.flatnonzero(chosen), seed, pins)
+        self._ended[chosen] = False
+        self._show()
+        return self.simulation.observe(), _info(self.simulation.outcome(), chosen)
+
+    def step(self, actions: ArrayLike) -> tuple[Tree, Floats, Mask, Mask, dict[str, Any]]:
+        simulation = self.simulation
+        checked = simulation.check_actions(actions, batch=(self.num_envs,))
+        restarting = np.flatnonzero(self._ended)
+        if restarting.size and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(f"environments {restarting.tolist()} have ended: reset them first")
+
+        # Stepping the whole batch is cheaper than picking; a reset then discards the extra step.
+        rewards = simulation.step(checked)
+        if restarting.size:
+            simulation.reset(restarting)
+            rewards[restarting] = 0
+        outcome = simulation.outcome()
+        terminated = simulation.terminated(outcome)
+        truncated = simulation.steps >= self.max_episode_steps
+        observations = simulation.observe()
+        everyone = np.ones(self.num_envs, bool)
+        info = _info(outcome, everyone)
+        self._ended = terminated | truncated
+
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            ended, self._ended = self._ended, ~everyone
+            final = np.full(self.num_envs, None)
+            for i in np.flatnonzero(ended):
+                final[i] = take(observations, i)
+            simulation.reset(np.flatnonzero(ended))
+            observations = simulation.observe()
+            info = _info(simulation.outcome(), everyone) | _masked(
+                {"final_obs": final, "final_info": _info(outcome, ended)}, ended
+            )
+        self._show()
+        return observations, rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        frames = self._frames()
+        return None if frames is None else tuple(frames)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._close_viewer()
+
+    def get_state(self) -> dict[str, Any]:
+        return super().get_state() | {"ended": self._ended.copy()}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        super().set_state(state)
+        self._ended = np.array(state.get("ended", np.zeros(self.num_envs, bool)))
+
+    def constraint(self) -> tuple[Floats, Floats]:
+        """The true A·y = b: (N, rows, A) and (N, rows). A row that is not acting is zero."""
+        return self.simulation.constraint()
+
+    def truth(self) -> dict[str, Array]:
+        """The hidden structure by name, batch axis first."""
+        return self.simulation.truth()
+
+    def signals(self) -> dict[str, Floats]:
+        """The named quantities that specifications speak of, each (N,)."""
+        return self.simulation.signals()
+
+
+def _masked(entries: dict[str, Any], present: Mask) -> dict[str, Any]:
+    """Gymnasium pairs each key of a vector info with `_key`: the environments that have it."""
+    return entries | {f"_{key}": present.copy() for key in entries}
+
+
+def _info(outcome: Outcome, present: Mask) -> dict[str, Any]:
+    margins = _masked(outcome.margins, present)
+    return _masked(
+        {"margins": margins, "cost": outcome.cost, "is_success": outcome.success}, present
+    )

@@ -1,0 +1,39 @@
+"""MuJoCo's interactive viewer, for `render_mode="human"`. It shows the first environment."""
+
+import os
+import sys
+import time
+
+import mujoco
+import mujoco.viewer
+
+from guiderail.envs.core.camera import Stage
+
+
+class Viewer:
+    def __init__(self, stage: Stage, period: float) -> None:
+        # Without this check GLFW would end the whole process.
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+            raise RuntimeError('render_mode="human" needs a display; "rgb_array" does not')
+        self._batch = stage.batch
+        self._period = period
+        self._due = time.monotonic()
+        self._model, self._data = self._batch.get_model(0), self._batch.get_data(0)
+        self._window = mujoco.viewer.launch_passive(
+            self._model, self._data, show_left_ui=False, show_right_ui=False
+        )
+
+    def show(self) -> None:
+        """Draw the stage as it is, no sooner than real time."""
+        if not self._window.is_running():
+            return
+        with self._window.lock():
+            self._batch.get_model(0, self._model)
+            self._batch.get_data(0, self._data)
+            mujoco.mj_forward(self._model, self._data)
+        self._window.sync()
+        time.sleep(max(0.0, self._due - time.monotonic()))
+        self._due = time.monotonic() + self._period
+
+    def close(self) -> None:
+        self._window.close()

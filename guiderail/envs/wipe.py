@@ -1,0 +1,194 @@
+"""A Panda wipes dirt off a table whose tilt it cannot see.
+
+The force reading is one number and arrives late, and dirt is seen from above, so neither gives
+the tilt away. Feedback alone is too slow for strokes that finish in time: the sponge has to move
+in the table's plane.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.envs.core import arm
+from guiderail.envs.core.layout import Layout, Reading
+from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.physics import load_scene
+from guiderail.envs.core.simulation import Simulation
+
+if TYPE_CHECKING:
+    from guiderail.envs.core.camera import Stage
+
+MIN_FORCE = 5.0
+"""N below which no dirt comes off."""
+MAX_FORCE = 15.0
+FORCE_DELAY = 2
+"""Control periods by which the force reading is late."""
+SPOTS = 12
+SPONGE_RADIUS = 0.03
+"""m; also how far from the point of contact the sponge rubs, seen from above."""
+RUB_DISTANCE = 0.02
+"""m of rubbing that remove a spot."""
+
+_TABLE_CENTRE = np.array([0.5, 0.0])
+_DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
+# One spot falls in each cell of a 3 × 4 grid, so that episodes ask for similar amounts of work.
+_CELL = np.subtract(*_DIRTY_AREA[::-1]) / (3, 4)
+_CELL_CORNERS = _DIRTY_AREA[0] + _CELL * np.array(list(np.ndindex(3, 4)))
+_SPOT_RADIUS = 0.016
+_ARM_GAPS = ("elbow_gap", "forearm_gap", "wrist_gap", "hand_gap")
+
+
+class Wipe(Simulation):
+    CONTROL_PERIOD = 0.05
+    PARAMETERS = {
+        "tilt": Parameter(standard=(0.26, 0.44), shifted=(0.46, 0.56), allowed=(0.0, 0.6)),
+        "tilt_direction": Parameter(standard=(-np.pi, np.pi), allowed=(-2 * np.pi, 2 * np.pi)),
+        "height": Parameter(standard=(0.23, 0.29)),
+        "friction": Parameter(standard=(0.2, 0.45), shifted=(0.5, 0.7), allowed=(0.01, 1.0)),
+        "dirt": Parameter(
+            standard=(_CELL_CORNERS, _CELL_CORNERS + _CELL), allowed=_DIRTY_AREA, shape=(SPOTS, 2)
+        ),
+        "start": Parameter(standard=((0.44, -0.08), (0.56, 0.08)), allowed=_DIRTY_AREA, shape=(2,)),
+        "start_gap": Parameter(standard=(0.005, 0.02), allowed=(0.001, 0.1)),
+    }
+    STATE = Layout(
+        joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
+        joint_velocities=Reading(arm.JOINTS, -20.0, 20.0),
+        tool_position=Reading(3, -1.5, 1.5),
+        tool_velocity=Reading(3, -10.0, 10.0),
+        force=Reading(1, 0.0, 100.0),
+        nearest_dirt=Reading(2, -2.0, 2.0),
+        dirt_positions=Reading(2 * SPOTS, -1.0, 1.0),
+        dirt_left=Reading(SPOTS, 0.0, 1.0),
+    )
+    PROPRIOCEPTION = STATE.only(
+        "joint_angles", "joint_velocities", "tool_position", "tool_velocity", "force"
+    )
+    DEPARTURES = {
+        "force is current": "with a prompt reading, feedback alone would solve the task",
+    }
+
+    def __init__(self, *, control: str = "tool", **options: Any) -> None:
+        scene = load_scene("wipe.xml")
+        arm.equip(scene, load_scene("sponge.xml"), control)
+        super().__init__(scene, action_size=arm.ACTION_SIZES[control], **options)
+        self.arm = arm.Arm(self.physics, control)
+        self._force_trace = self.physics.sensor("force")[:, :, 0]
+        self.force = self._force_trace[:, -1]
+        """The true normal force between sponge and table, (N,)."""
+        self._gaps = [self.physics.sensor(name) for name in _ARM_GAPS]
+        self._friction = self.physics.batch.expand("pair_friction")[:, 0, :2]
+
+        self.normal = self.remember("normal", (3,))
+        self.dirt_left = self.remember("dirt_left", (SPOTS,))
+        self._just_removed = self.remember("just_removed")
+        self._past_forces = self.remember("past_forces", (FORCE_DELAY + 1,))
+
+    def _configure(self, ids: Ids) -> None:
+        self._friction[ids] = self.parameters["friction"][ids, None]
+
+    def _start(self, ids: Ids) -> None:
+        tilt, direction, height, start, gap = (
+            self.parameters[name][ids]
+            for name in ("tilt", "tilt_direction", "height", "start", "start_gap")
+        )
+        downhill = np.column_stack([np.cos(direction), np.sin(direction)])
+        self.normal[ids] = np.column_stack([np.sin(tilt)[:, None] * downhill, np.cos(tilt)])
+        batch = self.physics.batch
+        batch.mocap_pos[ids, 0, 2] = height
+        batch.mocap_quat[ids, 0, 0] = np.cos(tilt / 2)
+        batch.mocap_quat[ids, 0, 1:3] = np.sin(tilt / 2)[:, None] * downhill[:, ::-1] * (-1, 1)
+
+        surface = height - np.tan(tilt) * np.vecdot(start - _TABLE_CENTRE, downhill)
+        touching = surface + SPONGE_RADIUS / np.cos(tilt)
+        self.arm.place(ids, np.column_stack([start, touching + gap]))
+        self.dirt_left[ids] = 1
+        self._just_removed[ids] = 0
+        self._past_forces[ids] = 0
+
+    def _advance(self, actions: Floats) -> None:
+        self.arm.command(actions)
+        self.physics.step()
+        self._past_forces[:, :-1] = self._past_forces[:, 1:]
+        self._past_forces[:, -1] = self.force
+        self._rub()
+
+    def _rub(self) -> None:
+        """Wear each spot down by the distance that the sponge slid over it while pressing."""
+        velocity, normal = self.arm.tool_path_velocity, self.normal[:, None]
+        sliding = velocity - np.vecdot(velocity, normal)[..., None] * normal
+        slid = np.sqrt(np.vecdot(sliding, sliding)) * self.CONTROL_PERIOD / self.physics.substeps
+        slid *= self._force_trace >= MIN_FORCE
+        contact = self.arm.tool_path[:, :, :2] - SPONGE_RADIUS * normal[:, :, :2]
+        spots = self.parameters["dirt"]
+        dx = spots[:, :, None, 0] - contact[:, None, :, 0]
+        dy = spots[:, :, None, 1] - contact[:, None, :, 1]
+        covered = dx * dx + dy * dy < SPONGE_RADIUS**2
+        removed = np.minimum(np.vecdot(covered, slid[:, None]) / RUB_DISTANCE, self.dirt_left)
+        self.dirt_left -= removed
+        self._just_removed[:] = removed.sum(axis=1)
+
+    def nearest_dirt(self) -> Floats:
+        """From the tool to the nearest spot that is left, seen from above; zero if none. (N, 2)."""
+        offsets = self.parameters["dirt"] - self.arm.tool_position[:, None, :2]
+        left = self.dirt_left > 0
+        nearest = np.where(left, np.vecdot(offsets, offsets), np.inf).argmin(axis=1)
+        rows = np.arange(self.size)
+        return offsets[rows, nearest] * left[rows, nearest, None]
+
+    def _readings(self) -> dict[str, Array]:
+        return {
+            "joint_angles": self.arm.joint_angles,
+            "joint_velocities": self.arm.joint_velocities,
+            "tool_position": self.arm.tool_position,
+            "tool_velocity": self.arm.tool_velocity,
+            "force": self._past_forces[:, :1],
+            "nearest_dirt": self.nearest_dirt(),
+            "dirt_positions": self.parameters["dirt"].reshape(self.size, -1),
+            "dirt_left": self.dirt_left,
+        }
+
+    def reward_terms(self) -> dict[str, Floats]:
+        # Only cleaning earns anything, so lingering never pays. Limits are left to the cost.
+        return {
+            "cleaning": self._just_removed.copy(),
+            "finishing": 5.0 * self.success(),
+            "distance": -0.2 * np.hypot(*self.nearest_dirt().T),
+            "light_touch": -0.05 * np.maximum(1 - self.force / MIN_FORCE, 0),
+        }
+
+    def margins(self) -> dict[str, Floats]:
+        return {
+            "max_force": MAX_FORCE - self._force_trace.max(axis=1),
+            "joint_limits": self.arm.joint_margin(),
+            "arm_clearance": np.concatenate(self._gaps, axis=2).min(axis=(1, 2)),
+        }
+
+    def success(self) -> Mask:
+        return self.dirt_left.max(axis=1) == 0
+
+    def constraint(self) -> tuple[Floats, Floats]:
+        rows = self.normal * (self.force > 0)[:, None]
+        return self.arm.rows_on_action(rows[:, None]), np.zeros((self.size, 1))
+
+    def truth(self) -> dict[str, Array]:
+        hidden = ("tilt", "tilt_direction", "height", "friction")
+        return {"normal": self.normal.copy()} | {k: self.parameters[k].copy() for k in hidden}
+
+    def signals(self) -> dict[str, Floats]:
+        return {
+            "force": self._force_trace.max(axis=1),
+            "dirt": self.dirt_left.mean(axis=1),
+            "tool_speed": np.linalg.norm(self.arm.tool_velocity, axis=1),
+        }
+
+    def _dress(self, stage: "Stage") -> None:
+        spots = stage.geoms_named("dirt")
+        # Seen from above, the tilted table is squeezed along its slope; undo that.
+        offsets = self.parameters["dirt"] - _TABLE_CENTRE
+        slope, upright = self.normal[:, None, :2], self.normal[:, None, 2:]
+        stretch = np.vecdot(offsets, slope)[..., None] / (upright * (1 + upright))
+        stage.geom_pos[:, spots, :2] = offsets + stretch * slope
+        stage.geom_size[:, spots, 0] = _SPOT_RADIUS * np.sqrt(0.1 + 0.9 * self.dirt_left)
+        stage.geom_rgba[:, spots, 3] = self.dirt_left > 0

@@ -1,0 +1,29 @@
+"""What is asked: for each task its environment, expert, budget and structure score."""
+
+from typing import Any
+
+from guiderail.choices import check_choice
+from guiderail.tasks import wipe
+from guiderail.tasks.policy import Expert
+from guiderail.tasks.task import Task
+
+TASKS = {task.name: task for task in (wipe.TASK,)}
+
+
+def task_named(name: str) -> Task:
+    return TASKS[check_choice("task", name, TASKS)]
+
+
+def task_for(env_id: str) -> Task:
+    by_id = {task.env_id: task for task in TASKS.values()}
+    return by_id[check_choice("environment", env_id, by_id)]
+
+
+def expert(env: Any) -> Expert:
+    """The scripted expert of an environment from `gym.make`, `gym.make_vec` or `make_sb3_env`."""
+    core = env.unwrapped
+    if not hasattr(core, "simulation"):
+        raise ValueError(
+            f"the expert needs a Guiderail environment, single or natively vectorised, got {core}"
+        )
+    return task_for(core.spec.id).expert.watching(core.simulation)

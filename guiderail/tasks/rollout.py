@@ -1,0 +1,80 @@
+"""The one loop that plays episodes: evaluation, demonstrations and videos all read it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, cast
+
+import gymnasium as gym
+import numpy as np
+
+from guiderail.arrays import Array, Floats, Mask, Tree
+from guiderail.envs import VectorEnv
+from guiderail.tasks.policy import Policy, Privileged
+
+MAX_EPISODES = 1_000_000
+_BATCH = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moment:
+    """A batch of episodes just after a reset or a step. Arrays have the batch axis first."""
+
+    envs: VectorEnv
+    episodes: slice
+    """Which of the seeds this batch plays."""
+    observations: Tree
+    info: dict[str, Any]
+    running: Mask
+    """The episodes that this moment belongs to; the rest ended earlier."""
+    actions: Array | None
+    """What led here, or None after the reset."""
+    rewards: Floats
+    terminated: Mask
+    truncated: Mask
+
+    @property
+    def ending(self) -> Mask:
+        return self.running & (self.terminated | self.truncated)
+
+
+def check_episodes(episodes: int) -> int:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise ValueError(f"episodes must be from 1 to {MAX_EPISODES:,}, got {episodes}")
+    return episodes
+
+
+def play(
+    policy: Policy | Privileged, env_id: str, seeds: Sequence[int], **options: Any
+) -> Iterator[Moment]:
+    """Play one episode per seed, many at a time. `options` go to `gym.make_vec`."""
+    for first in range(0, len(seeds), _BATCH):
+        episodes = slice(first, min(first + _BATCH, len(seeds)))
+        size = episodes.stop - first
+        with closing(cast(VectorEnv, gym.make_vec(env_id, size, **options))) as envs:
+            actor = policy.watching(envs.simulation) if isinstance(policy, Privileged) else policy
+            observations, info = envs.reset(seed=seeds[episodes])
+            running, starting = np.ones(size, bool), np.ones(size, bool)
+            terminated = truncated = np.zeros(size, bool)
+            actions, rewards, state = None, cast(Floats, np.zeros(size)), None
+            while True:
+                yield Moment(
+                    envs=envs,
+                    episodes=episodes,
+                    observations=observations,
+                    info=info,
+                    running=running,
+                    actions=actions,
+                    rewards=rewards,
+                    terminated=terminated,
+                    truncated=truncated,
+                )
+                ended = terminated | truncated
+                running = running & ~ended
+                if not running.any():
+                    break
+                actions, state = actor.predict(
+                    observations, state=state, episode_start=starting, deterministic=True
+                )
+                observations, rewards, terminated, truncated, info = envs.step(actions)
+                starting = ended  # those that had ended have now been reset

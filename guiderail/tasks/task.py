@@ -1,0 +1,50 @@
+"""The description of a task."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from guiderail.arrays import Array, Floats
+from guiderail.tasks.policy import Expert
+
+StructureScore: TypeAlias = Callable[[Mapping[str, Array], Mapping[str, Array]], Floats]
+"""From an agent's `estimate()` and the environment's `truth()`, both batched, to (N,) scores."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """The most that an agent may use in `fit`."""
+
+    steps: int
+    demonstrations: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gauge:
+    """A signal that videos draw as a bar from zero to `full`, with the `good` range marked."""
+
+    signal: str
+    unit: str
+    full: float
+    good: tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    name: str
+    summary: str
+    env_id: str
+    env_options: Mapping[str, Any] = field(default_factory=dict)
+    budget: Budget
+    episodes: int = 100
+    """Evaluation episodes per split."""
+    expert: Expert
+    structure: Mapping[str, StructureScore]
+    gauges: tuple[Gauge, ...] = ()
+
+    def quick(self) -> "Task":
+        """A small version that shows in seconds whether an agent runs."""
+        budget = Budget(
+            steps=self.budget.steps // 100, demonstrations=max(1, self.budget.demonstrations // 20)
+        )
+        return replace(self, budget=budget, episodes=min(self.episodes, 10))
