@@ -1,0 +1,45 @@
+"""Who tries: the methods, and the baselines that they are compared with."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from guiderail.agents.agent import Agent
+from guiderail.choices import check_choice
+
+
+@dataclass(frozen=True)
+class Entry:
+    target: str
+    """As module:Class under `guiderail.agents`, imported on demand because many need torch."""
+    summary: str
+    tasks: tuple[str, ...] | None = None
+    """None for every task."""
+
+
+AGENTS = {
+    "null-space": Entry(
+        "constraints.null_space:NullSpace",
+        "Learns the constraint from its own motion and wipes in its null space",
+        ("wipe",),
+    ),
+    "force-feedback": Entry(
+        "baselines.force_feedback:ForceFeedback",
+        "The same strokes and force loop, tuned, with no model of the surface",
+        ("wipe",),
+    ),
+    "expert": Entry("baselines.reference:ScriptedExpert", "The task's script; reads true state"),
+    "bc": Entry("baselines.bc:BehaviourCloning", "Behaviour cloning from the demonstrations"),
+    "ppo": Entry("baselines.reinforcement:PPO", "Stable-Baselines3's PPO"),
+    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", ("wipe",)),
+    "random": Entry("baselines.reference:Random", "Uniformly random actions"),
+    "zero": Entry("baselines.reference:Zero", "Does nothing"),
+}
+
+
+def agents_for(task: str) -> list[str]:
+    return [name for name, entry in AGENTS.items() if entry.tasks is None or task in entry.tasks]
+
+
+def agent_class(name: str, task: str) -> type[Agent]:
+    entry = AGENTS[check_choice("agent", name, agents_for(task))]
+    return resolve_name(f"{__name__}.{entry.target}")

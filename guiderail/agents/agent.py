@@ -1,0 +1,115 @@
+"""The agent protocol."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from gymnasium import Space
+from pydantic import BaseModel
+
+from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.training import Training, Use
+from guiderail.arrays import Array, Mask, Tree, map_arrays
+from guiderail.envs.core.layout import Layout
+from guiderail.tasks.policy import is_single
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What every agent is told: nothing that the environment's page does not say."""
+
+    task: str
+    observation_space: Space
+    action_space: Space
+    layout: Layout
+    """The named slices of a state observation."""
+    seed: int
+    """For the agent's own randomness."""
+
+
+class Settings(BaseModel, extra="forbid"):
+    """An agent's hyperparameters. Results and checkpoints record them."""
+
+
+class Agent(ABC):
+    """Fits, acts, saves, loads and explains itself. A subclass needs `act` and `explain`."""
+
+    uses: ClassVar[frozenset[Use]] = frozenset()
+    """What the runner must give it. It gets nothing else."""
+
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
+        self.problem = problem
+        self.settings = settings or self.default_settings(problem.task)
+        self._batch_size = 0
+
+    @classmethod
+    def default_settings(cls, task: str) -> Settings:
+        return Settings()
+
+    @classmethod
+    def learns(cls) -> bool:
+        """Whether it needs `fit`, or a checkpoint, before it can act."""
+        return cls.fit is not Agent.fit
+
+    def fit(self, training: Training) -> None:  # noqa: B027
+        """Learn, within the budget. An agent that learns only as it acts leaves this alone."""
+
+    def begin(self, batch_size: int) -> None:  # noqa: B027
+        """Make room for whatever is remembered during `batch_size` parallel episodes."""
+
+    @abstractmethod
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        """Actions for a batch. Forget the past of the rows where an episode is `starting`."""
+
+    @abstractmethod
+    def explain(self) -> str:
+        """What it has learned, in a few lines that a person can check."""
+
+    def estimate(self) -> dict[str, Array] | None:
+        """Its belief about the hidden structure, keyed like `truth()`, batch axis first."""
+        return None
+
+    def predict(
+        self,
+        observation: Tree,
+        state: Any = None,
+        episode_start: Mask | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, None]:
+        """Act on one observation or a batch. `episode_start` must mark each first observation."""
+        single = is_single(observation, self.problem.observation_space)
+        batch = map_arrays(lambda array: array[None], observation) if single else observation
+        size = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
+        starting = np.full(size, False if episode_start is None else episode_start, bool)
+        if size != self._batch_size:
+            self._batch_size = size
+            self.begin(size)
+            starting[:] = True
+        actions = self.act(batch, starting)
+        return (actions[0] if single else actions), None
+
+    def weights(self) -> dict[str, Array]:
+        """Everything that `fit` learned, normalisation included."""
+        return {}
+
+    def set_weights(self, weights: dict[str, Array]) -> None:  # noqa: B027
+        """Take back what `weights` returned."""
+
+    def save(self, path: Path) -> None:
+        header = {"agent": type(self).__name__, "task": self.problem.task}
+        write_checkpoint(path, header | {"settings": self.settings.model_dump()}, self.weights())
+
+    @classmethod
+    def load(cls, path: Path, problem: Problem) -> Self:
+        header, weights = read_checkpoint(path)
+        if (header["agent"], header["task"]) != (cls.__name__, problem.task):
+            raise ValueError(
+                f"{path} holds {header['agent']} for {header['task']}, "
+                f"not {cls.__name__} for {problem.task}"
+            )
+        settings = type(cls.default_settings(problem.task)).model_validate(header["settings"])
+        agent = cls(problem, settings)
+        agent.set_weights(weights)
+        return agent

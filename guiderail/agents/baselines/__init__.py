@@ -1,0 +1,1 @@
+"""Standard agents that know nothing of the hidden structure."""

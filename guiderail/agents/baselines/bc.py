@@ -1,0 +1,62 @@
+"""Behaviour cloning: regress the expert's actions on what it observed."""
+
+import numpy as np
+import torch
+
+from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings, one_thread
+from guiderail.agents.baselines.tuned import tuned
+from guiderail.agents.training import Demonstration, Training, Use
+from guiderail.arrays import Floats
+
+
+class CloningSettings(NetworkSettings):
+    epochs: int = 100
+    batch_size: int = 256
+    weight_decay: float = 0.0
+    input_noise: float = 0.0
+    """Standard deviations of noise on each feature, against drifting off the expert's states."""
+
+
+class BehaviourCloning(NetworkAgent):
+    uses = frozenset({Use.DEMONSTRATIONS})
+    settings: CloningSettings
+    ACTIVATION = torch.nn.SiLU
+
+    @classmethod
+    def default_settings(cls, task: str) -> CloningSettings:
+        return CloningSettings(**tuned("bc", task))
+
+    def fit(self, training: Training) -> None:
+        settings, network = self.settings, self.network
+        episodes = training.demonstrations(training.budget.demonstrations)
+        features = np.concatenate([self._features(episode) for episode in episodes])
+        network.normalise_by(features.mean(axis=0), features.var(axis=0))
+        inputs = torch.from_numpy(features)
+        targets = torch.from_numpy(np.concatenate([episode.actions for episode in episodes]))
+
+        generator = torch.Generator().manual_seed(self.problem.seed)
+        optimiser = torch.optim.AdamW(
+            network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+        )
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
+        with one_thread():
+            for epoch in range(settings.epochs):
+                noise = torch.randn(inputs.shape, generator=generator) * network.deviation
+                noisy = inputs + settings.input_noise * noise
+                order = torch.randperm(len(inputs), generator=generator)
+                for rows in order.split(settings.batch_size):
+                    optimiser.zero_grad()
+                    torch.nn.functional.l1_loss(network(noisy[rows]), targets[rows]).backward()
+                    optimiser.step()
+                schedule.step()
+                training.progress((epoch + 1) / settings.epochs)
+
+    def _features(self, episode: Demonstration) -> Floats:
+        """What `act` would have seen before each of the episode's actions, (T, size)."""
+        history, before = self.history(1), np.roll(episode.actions, 1, axis=0)
+        return np.concatenate(
+            [
+                history.push(episode.observations[None, t], before[None, t], np.array([t == 0]))
+                for t in range(len(episode.actions))
+            ]
+        )

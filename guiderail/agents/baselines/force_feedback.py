@@ -1,0 +1,44 @@
+"""Wiping by force feedback alone, with no model of the surface."""
+
+import numpy as np
+
+from guiderail.agents.agent import Agent
+from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
+from guiderail.arrays import Array, Floats, Mask
+
+
+class ForceFeedback(Agent):
+    """Strokes level and corrects the height. `null-space` is this agent with a learned axis."""
+
+    settings: WipingGains
+
+    @classmethod
+    def default_settings(cls, task: str) -> WipingGains:
+        # From leaderboards/tuning/controllers.py.
+        return WipingGains(
+            speed=0.216,
+            agility=0.0764,
+            caution=0.0854,
+            descent=0.0256,
+            force=7.03,
+            proportional=0.0071,
+            derivative=0.00138,
+            momentum=-0.166,
+            following=1.02,
+            stiffness=3310.0,
+            lag=0.126,
+        )
+
+    def begin(self, batch_size: int) -> None:
+        self._loop = ForceLoop(self.settings, batch_size)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        self._loop.sense(observations, starting, np.tile(UP, (len(starting), 1)))
+        return self._loop.actions(self._loop.stroke())
+
+    def explain(self) -> str:
+        return (
+            "Learns nothing: it treats the table as level.\n"
+            f"Strokes at up to {self.settings.speed:.2f} m/s, and moves up or down to hold "
+            f"{self.settings.force:.1f} N, predicting the late force from the arm's deflection."
+        )

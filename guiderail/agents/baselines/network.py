@@ -1,0 +1,102 @@
+"""What the neural baselines share once trained: a history, a normaliser and a perceptron."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+import torch
+from gymnasium.spaces import flatdim
+from torch import nn
+
+from guiderail.agents.agent import Agent, Problem
+from guiderail.agents.baselines.history import History, HistorySettings
+from guiderail.arrays import Array, Floats, Mask
+
+FEATURE_LIMIT = 10.0
+"""Standard deviations at which normalised features are clipped, as in SB3's VecNormalize."""
+
+
+class NetworkSettings(HistorySettings):
+    hidden: tuple[int, ...] = (64, 64)
+    learning_rate: float = 3e-4
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Networks this small are fastest on one thread, and their results then repeat exactly."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+class Network(nn.Module):
+    """From raw features to actions. Its `state_dict` includes the normalisation."""
+
+    mean: torch.Tensor
+    deviation: torch.Tensor
+
+    def __init__(self, sizes: list[int], activation: type[nn.Module], output: nn.Module) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(sizes[0]))
+        self.register_buffer("deviation", torch.ones(sizes[0]))
+        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())]
+        self.layers = nn.Sequential(*layers[:-1], output)
+
+    def normalise_by(self, mean: Floats, variance: Floats) -> None:
+        self.mean[:] = torch.as_tensor(mean)
+        self.deviation[:] = torch.as_tensor(np.sqrt(variance + 1e-8))
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        normalised = (features - self.mean) / self.deviation
+        return self.layers(normalised.clamp(-FEATURE_LIMIT, FEATURE_LIMIT))
+
+
+class NetworkAgent(Agent):
+    """Acts by a network's output, without exploration noise. Subclasses train it."""
+
+    settings: NetworkSettings
+    ACTIVATION: ClassVar[type[nn.Module]] = nn.ReLU
+    OUTPUT: ClassVar[type[nn.Module]] = nn.Identity
+
+    def __init__(self, problem: Problem, settings: NetworkSettings | None = None) -> None:
+        super().__init__(problem, settings)
+        inputs, outputs = self.history(0).size, flatdim(problem.action_space)
+        with torch.random.fork_rng():
+            torch.manual_seed(problem.seed)
+            sizes = [inputs, *self.settings.hidden, outputs]
+            self.network = Network(sizes, self.ACTIVATION, self.OUTPUT())
+
+    def history(self, batch_size: int) -> History:
+        return History(self.problem, self.settings, batch_size)
+
+    def begin(self, batch_size: int) -> None:
+        self._history = self.history(batch_size)
+        self._actions = np.zeros((batch_size, flatdim(self.problem.action_space)), np.float32)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        features = self._history.push(observations, self._actions, starting)
+        with torch.no_grad(), one_thread():
+            self._actions = self.network(torch.from_numpy(features)).clamp(-1, 1).numpy()
+        return self._actions.copy()
+
+    def weights(self) -> dict[str, Array]:
+        return {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        self.network.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
+
+    def explain(self) -> str:
+        settings = self.settings
+        seen = [*(settings.inputs or ["observation"]), *["action"] * settings.past_actions]
+        count = sum(parameter.numel() for parameter in self.network.parameters())
+        return (
+            f"A perceptron of {count:,} weights, with hidden layers of "
+            f"{' and '.join(map(str, settings.hidden))} units.\n"
+            f"It sees the last {settings.history} of: {', '.join(seen)}.\n"
+            "It holds no belief about the hidden structure that could be read out."
+        )

@@ -1,0 +1,33 @@
+"""Checkpoints: arrays and a JSON header in one .npz file. Reading one never unpickles."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from guiderail.arrays import Array
+from guiderail.files import replacing
+
+FORMAT = 1
+_HEADER = "header.json"
+
+
+def write_checkpoint(path: Path, header: dict[str, Any], weights: Mapping[str, Array]) -> None:
+    arrays: dict[str, Any] = {_HEADER: json.dumps({"format": FORMAT} | header), **weights}
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+    try:
+        with Path(path).open("rb") as file:
+            weights = dict(np.load(file, allow_pickle=False))
+        header = json.loads(weights.pop(_HEADER).item())
+    except (BadZipFile, EOFError, KeyError, ValueError) as error:
+        raise ValueError(f"{path} is damaged, or is not a Guiderail checkpoint") from error
+    if header["format"] != FORMAT:
+        raise ValueError(f"{path} has format {header['format']}; this Guiderail reads {FORMAT}")
+    return header, weights

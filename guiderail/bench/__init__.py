@@ -1,0 +1,1 @@
+"""Runs, results, statistics, reports and videos."""

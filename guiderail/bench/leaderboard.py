@@ -1,0 +1,81 @@
+"""Ranking results: one board per task, one row per agent."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from guiderail.agents.training import Use
+from guiderail.bench import statistics
+from guiderail.bench.results import Result
+from guiderail.bench.statistics import Interval
+
+
+@dataclass(frozen=True)
+class Row:
+    """One agent's runs on a task, one per seed."""
+
+    runs: list[Result]
+
+    @property
+    def agent(self) -> str:
+        return self.runs[0].agent
+
+    @property
+    def privileged(self) -> bool:
+        return Use.TRUE_STATE in self.runs[0].uses
+
+    def score(self, split: str, name: str) -> Interval | None:
+        """None if the agent has no such score, as when it estimates no structure."""
+        if not all(name in run.splits[split] for run in self.runs):
+            return None
+        values = [run.splits[split][name] for run in self.runs]
+        if name in ("success", "safe_success"):
+            return statistics.rate(values)
+        interval = statistics.mean(values)
+        never_negative = name != "return" and min(map(min, values)) >= 0
+        return interval._replace(low=max(interval.low, 0.0)) if never_negative else interval
+
+
+@dataclass(frozen=True)
+class Board:
+    task: str
+    env_id: str
+    quick: bool
+    budget: dict[str, int]
+    rows: list[Row]
+    """By safe success on the standard split, then return. Those that use true state come last."""
+
+    @property
+    def structure_scores(self) -> list[str]:
+        return sorted({name for row in self.rows for run in row.runs for name in run.structure})
+
+
+def boards(results: Mapping[Path, Result]) -> list[Board]:
+    """Results are ranked together only if their environment and budget are the same."""
+    groups: dict[tuple, dict[str, dict[Path, Result]]] = defaultdict(lambda: defaultdict(dict))
+    for path, result in results.items():
+        terms = (result.task, result.env_id, result.quick, tuple(sorted(result.budget.items())))
+        groups[terms][result.agent][path] = result
+    return [
+        Board(task, env_id, quick, dict(budget), sorted(map(_row, agents.values()), key=_rank))
+        for (task, env_id, quick, budget), agents in sorted(groups.items())
+    ]
+
+
+def _row(runs: dict[Path, Result]) -> Row:
+    seen: dict[int, Path] = {}
+    first_path, first = next(iter(runs.items()))
+    for path, run in runs.items():
+        if seen.setdefault(run.seed, path) != path:
+            raise ValueError(f"{seen[run.seed]} and {path} are the same run; report one of them")
+        if (run.settings, run.uses) != (first.settings, first.uses):
+            raise ValueError(f"{first_path} and {path} have different settings, so share no row")
+    return Row(list(runs.values()))
+
+
+def _rank(row: Row) -> tuple[bool, float, float]:
+    safe, returns = (row.score("standard", name) for name in ("safe_success", "return"))
+    assert safe
+    assert returns
+    return row.privileged, -safe.mean, -returns.mean

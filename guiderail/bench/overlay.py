@@ -1,0 +1,68 @@
+"""What a video draws over each frame: who acts, the gauges, and any limit that is broken."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from guiderail.arrays import Array
+from guiderail.tasks.task import Gauge
+
+_PANEL, _TRACK, _TEXT = (18, 24, 34, 200), (255, 255, 255, 50), (255, 255, 255)
+_GOOD, _WEAK, _BAD = (64, 200, 130), (240, 185, 70), (235, 70, 65)
+_MARGIN, _PAD, _LINE, _WIDTH = 12, 10, 24, 204  # pixels
+
+
+def annotate(
+    frame: Array,
+    *,
+    title: str,
+    seconds: float,
+    gauges: Sequence[Gauge],
+    signals: Mapping[str, float],
+    broken: Sequence[str],
+    cost: float,
+    verdict: str | None = None,
+) -> Array:
+    """A copy of `frame`. `broken` names the limits broken now; `cost` is the episode's so far."""
+    image = Image.fromarray(frame)
+    draw = ImageDraw.Draw(image, "RGBA")
+    left, right = image.width - _MARGIN - _WIDTH + _PAD, image.width - _MARGIN - _PAD
+    bottom = _MARGIN + 2 * _PAD + _LINE * (2 + 2 * len(gauges)) - 6
+    draw.rounded_rectangle((left - _PAD, _MARGIN, right + _PAD, bottom), 8, _PANEL)
+
+    def line(y: int, label: str, value: str, color: tuple[int, int, int] = _TEXT) -> None:
+        draw.text((left, y), label, _TEXT, _font(17))
+        draw.text((right, y), value, color, _font(17), anchor="ra")
+
+    y = _MARGIN + _PAD - 2
+    line(y, title, f"{seconds:.1f} s")
+    for gauge in gauges:
+        value = signals[gauge.signal]
+        low, high = gauge.good
+        color = _BAD if value > high else _GOOD if value >= low else _WEAK
+        line(y := y + _LINE, gauge.signal, f"{value:.1f} {gauge.unit}", color)
+        y += _LINE
+        filled, *ticks = np.interp([value, low, high], (0, gauge.full), (left, right))
+        draw.rectangle((left, y + 4, right, y + 14), _TRACK)
+        draw.rectangle((left, y + 4, filled, y + 14), color)
+        for x in ticks:
+            draw.line((x, y + 1, x, y + 17), _TEXT, 2)
+    line(y + _LINE, "cost", f"{cost:.0f}", _BAD if cost else _TEXT)
+
+    if broken:
+        draw.rectangle((0, 0, image.width - 1, image.height - 1), outline=_BAD, width=5)
+    if verdict or broken:
+        banner = verdict or f"limit broken: {', '.join(broken)}"
+        centre = (image.width / 2, image.height - 2 * _MARGIN - _PAD)
+        x0, y0, x1, y1 = draw.textbbox(centre, banner, _font(20), anchor="mm")
+        fill = _PANEL if verdict else _BAD
+        draw.rounded_rectangle((x0 - _PAD, y0 - _PAD, x1 + _PAD, y1 + _PAD), 8, fill)
+        draw.text(centre, banner, _TEXT, _font(20), anchor="mm")
+    return np.asarray(image)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)

@@ -1,0 +1,129 @@
+"""Leaderboards as tables, for the terminal and as Markdown."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from rich import box
+from rich.console import Group
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from guiderail.bench.leaderboard import Board, Row
+from guiderail.bench.statistics import Interval
+from guiderail.envs.core.parameters import SPLITS
+
+_SCORES = {
+    "safe_success": "safe success %",
+    "success": "success %",
+    "cost": "cost",
+    "return": "return",
+}
+_NOTE = "Brackets are 95% intervals. † uses true state, and is ranked apart."
+
+
+@dataclass(frozen=True)
+class Table:
+    """Plain text in every cell."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def terminal(boards: list[Board]) -> Group:
+    parts: list[Text | RichTable] = []
+    for board in boards:
+        parts += [Text(_heading(board), style="bold"), Text(_terms(board) + "\n")]
+        for table in _tables(board):
+            drawn = RichTable(
+                title=Text(table.title),
+                title_justify="left",
+                box=box.SIMPLE_HEAD,
+                pad_edge=False,
+                collapse_padding=True,
+            )
+            for name in table.header:
+                drawn.add_column(Text(name), overflow="fold")
+            for i, (row, cells) in enumerate(zip(board.rows, table.rows, strict=True)):
+                if i and row.privileged and not board.rows[i - 1].privileged:
+                    drawn.add_row()
+                drawn.add_row(*map(Text, cells))
+            parts.append(drawn)
+    return Group(*parts, Text(_NOTE))
+
+
+def markdown(boards: list[Board]) -> str:
+    lines = ["# Leaderboards", "", f"Written by `guiderail report --markdown`. {_NOTE}"]
+    for board in boards:
+        lines += ["", f"## {_literal(_heading(board))}", "", _literal(_terms(board))]
+        for table in _tables(board):
+            lines += ["", f"### {table.title}", "", _line(table.header)]
+            lines += ["|" + "---|" * len(table.header), *map(_line, table.rows)]
+    return "\n".join(lines) + "\n"
+
+
+def _line(cells: list[str]) -> str:
+    return f"| {' | '.join(map(_literal, cells))} |"
+
+
+def _literal(text: str) -> str:
+    """Text that Markdown shows as it is. A bracket matters only where it could close a link."""
+    return re.sub(r"([\\`*_<>|&~#$]|(?<=\])[(\[:])", r"\\\1", text)
+
+
+def _printable(text: str) -> str:
+    """Names come from files: keep line breaks and terminal escapes out of the tables."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _heading(board: Board) -> str:
+    return _printable(board.task) + (" (quick runs: not for comparison)" if board.quick else "")
+
+
+def _terms(board: Board) -> str:
+    budget = " and ".join(f"{amount:,} {name}" for name, amount in reversed(board.budget.items()))
+    return _printable(f"{board.env_id}, with a budget of {budget}.")
+
+
+def _tables(board: Board) -> Iterator[Table]:
+    for split in SPLITS:
+        rows = [
+            [_name(row), *(_cell(name, row.score(split, name)) for name in _SCORES)]
+            for row in board.rows
+        ]
+        yield Table(f"{split.capitalize()} split", ["agent", *_SCORES.values()], rows)
+    structure = board.structure_scores
+    rows = [
+        [_name(row), *(_cell(name, row.score("standard", name)) for name in structure), *_used(row)]
+        for row in board.rows
+    ]
+    header = ["agent", *map(_printable, structure), "uses", "steps", "demos", "fit s", "episodes"]
+    yield Table("Structure (standard split), and what each agent used", header, rows)
+
+
+def _name(row: Row) -> str:
+    return _printable(row.agent) + " †" * row.privileged
+
+
+def _used(row: Row) -> list[str]:
+    runs = row.runs
+    return [
+        ", ".join(runs[0].uses) or "nothing",
+        f"{max(run.env_steps for run in runs):,}",
+        f"{max(run.demonstrations for run in runs):,}",
+        f"{fmean(run.fit_seconds for run in runs):.0f}",
+        f"{len(runs)} × {len(runs[0].splits['standard']['return']):,}",
+    ]
+
+
+def _cell(name: str, interval: Interval | None) -> str:
+    if interval is None:
+        return "–"
+    scale = 100 if name in ("success", "safe_success") else 1
+    mean, low, high = (scale * value for value in interval)
+    if scale == 100:
+        return f"{mean:.1f} [{low:.0f}, {high:.0f}]"
+    digits = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 1 else 2
+    return f"{mean:z.{digits}f} [{low:z.{digits}f}, {high:z.{digits}f}]"

@@ -1,0 +1,107 @@
+"""One run: fit an agent within the budget, then score it on both splits."""
+
+import platform
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from typing import cast
+
+import gymnasium as gym
+
+from guiderail.agents.agent import Agent, Problem
+from guiderail.agents.training import Use
+from guiderail.bench.results import Result
+from guiderail.bench.sealed import BudgetError, Meter, SealedTraining
+from guiderail.envs import Env
+from guiderail.envs.core.parameters import SPLITS
+from guiderail.tasks.demonstrations import Episode, record
+from guiderail.tasks.evaluation import score
+from guiderail.tasks.policy import Privileged
+from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.tasks.task import Task
+
+Progress = Callable[[str, float], None]
+"""Hears the name of a run's stage, and the share of it that is done."""
+
+_LIBRARIES = ("guiderail", "mujoco", "gymnasium", "numpy", "torch", "stable-baselines3")
+
+
+def problem_for(task: Task, seed: int) -> Problem:
+    with closing(gym.make(task.env_id, **task.env_options)) as env:
+        return Problem(
+            task=task.name,
+            observation_space=env.observation_space,
+            action_space=env.action_space,
+            layout=cast(Env, env.unwrapped).simulation.STATE,
+            seed=seed,
+        )
+
+
+def fit(agent: Agent, task: Task, progress: Callable[[float], None] = lambda _: None) -> Meter:
+    """Let an agent learn from what it declares, and return what it spent."""
+    if isinstance(agent, Privileged) and Use.TRUE_STATE not in agent.uses:
+        raise BudgetError("the agent has a `watching` method but does not declare true state")
+    meter = Meter(task.budget)
+    agent.fit(SealedTraining(task, agent.problem.seed, agent.uses, meter, progress))
+    return meter
+
+
+def run(
+    agent: Agent,
+    name: str,
+    task: Task,
+    *,
+    quick: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Result:
+    """Fit and score a new agent, on one thread. Its problem's seed is the run's."""
+    task = task.quick() if quick else task
+    started = time.perf_counter()
+    meter = fit(agent, task, partial(progress, "fitting"))
+    fit_seconds = time.perf_counter() - started
+
+    seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, task.episodes)
+    splits = {}
+    for split in SPLITS:
+        options = {"split": split, "threads": 1, **task.env_options}
+        splits[split] = score(agent, task.env_id, seeds, partial(progress, split), **options)
+
+    # One more episode, so that an agent which learns as it acts explains a whole one.
+    rehearse(agent, task)
+    return Result(
+        task=task.name,
+        env_id=task.env_id,
+        agent=name,
+        seed=agent.problem.seed,
+        uses=[use for use in Use if use in agent.uses],
+        quick=quick,
+        env_steps=meter.steps,
+        demonstrations=meter.demonstrations,
+        fit_seconds=round(fit_seconds, 2),
+        budget=asdict(task.budget),
+        settings=agent.settings.model_dump(mode="json"),
+        versions={"python": platform.python_version()} | {lib: version(lib) for lib in _LIBRARIES},
+        curve=meter.curve(),
+        explanation=agent.explain(),
+        splits={
+            split: {
+                key: (values if values.dtype == bool else values.round(6)).tolist()
+                for key, values in scores.items()
+            }
+            for split, scores in splits.items()
+        },
+        structure={
+            key: round(splits["standard"][key].mean().item(), 6)
+            for key in task.structure
+            if key in splits["standard"]
+        },
+    )
+
+
+def rehearse(agent: Agent, task: Task) -> Episode:
+    """Play the run's first evaluation episode on the standard split."""
+    seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, 1)
+    return next(record(agent, task.env_id, seeds, **task.env_options))

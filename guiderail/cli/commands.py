@@ -1,0 +1,178 @@
+"""The commands. Each reads its arguments, calls the library, and prints."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from rich import box
+from rich.table import Table
+from typer import Argument, Option
+
+from guiderail.agents import AGENTS, agents_for
+from guiderail.arrays import take
+from guiderail.bench import report as reports
+from guiderail.bench.jobs import Job
+from guiderail.bench.leaderboard import boards
+from guiderail.bench.results import read_result, read_results
+from guiderail.bench.run import rehearse
+from guiderail.bench.video import write_video
+from guiderail.choices import check_choice
+from guiderail.cli.display import messages, output, progress_bars
+from guiderail.files import replacing
+from guiderail.tasks import TASKS, task_named
+from guiderail.tasks.seeds import Stream, episode_seeds
+
+RUNS = Path("runs")
+
+TaskName = Annotated[str, Argument(metavar="TASK", help="A task from `guiderail list`.")]
+AgentName = Annotated[
+    str, Option("--agent", metavar="NAME", help="An agent from `guiderail list`.")
+]
+Runs = Annotated[Path, Option(metavar="DIR", help="Where `bench` left the agent's checkpoint.")]
+RunSeed = Annotated[int, Option(min=0, help="Which run.")]
+Split = Annotated[str, Option(help="standard or shifted.")]
+
+
+def list_all() -> None:
+    """List the tasks and the agents."""
+    tasks = Table("task", "environment", "what is asked", box=box.SIMPLE_HEAD, pad_edge=False)
+    for task in TASKS.values():
+        tasks.add_row(task.name, task.env_id, task.summary)
+    agents = Table("agent", "tasks", "what it does", box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, entry in AGENTS.items():
+        agents.add_row(name, ", ".join(entry.tasks or ["all"]), entry.summary)
+    output.print(tasks, agents)
+
+
+def bench(
+    tasks: Annotated[list[str], Argument(metavar="TASK...", help="Tasks from `guiderail list`.")],
+    agents: Annotated[
+        list[str] | None,
+        Option("--agent", metavar="NAME", help="Repeat for several. Default: all."),
+    ] = None,
+    seeds: Annotated[int, Option(min=1, max=1000, help="Runs per agent; a full row has 5.")] = 1,
+    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = RUNS,
+    quick: Annotated[bool, Option("--quick", help="A tiny budget, to see that it runs.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Rerun what is stored.")] = False,
+) -> None:
+    """Fit and score agents, store their results, and print the leaderboard."""
+    jobs = [
+        Job(task, check_choice("agent", agent, agents_for(task.name)), seed, out, quick)
+        for task in map(task_named, dict.fromkeys(tasks))
+        for agent in dict.fromkeys(agents or agents_for(task.name))
+        for seed in range(seeds)
+    ]
+    pending = [job for job in jobs if overwrite or not job.is_done()]
+    if len(pending) < len(jobs):
+        messages.print(f"Kept {len(jobs) - len(pending)} stored run(s); --overwrite reruns them.")
+    with progress_bars() as bars:
+        overall, current = bars.add_task("runs", total=len(pending)), bars.add_task("", total=1)
+        for job in pending:
+            label = f"{job.task.name}, {job.agent}, seed {job.seed}"
+            bars.reset(current, description=label)
+
+            def show(stage: str, share: float, label: str = label) -> None:
+                bars.update(current, description=f"{label}: {stage}", completed=min(share, 0.999))
+
+            job.execute(show)
+            bars.advance(overall)
+            messages.print(f"Wrote {job.path}")
+    output.print(reports.terminal(boards({job.path: read_result(job.path) for job in jobs})))
+
+
+def report(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of results.")],
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write it here.")] = None,
+) -> None:
+    """Print the leaderboard of stored results."""
+    ranked = boards(read_results(folders))
+    output.print(reports.terminal(ranked))
+    if markdown:
+        with replacing(markdown) as draft:
+            draft.write_text(reports.markdown(ranked), encoding="utf-8")
+        messages.print(f"Wrote {markdown}")
+
+
+def explain(task: TaskName, agent: AgentName, runs: Runs = RUNS, seed: RunSeed = 0) -> None:
+    """Let an agent play an episode, then print what it has learned beside the truth."""
+    job = Job(task_named(task), agent, seed, runs)
+    fitted = job.fitted_agent()
+    episode = rehearse(fitted, job.task)
+    truth = take(episode.truth, np.s_[-1:])
+    lines = [fitted.explain(), "", "The truth in that episode (SI units, radians):"]
+    lines += [f"  {name}: {np.round(value[0], 3).tolist()}" for name, value in truth.items()]
+    if (belief := fitted.estimate()) is not None:
+        for name, measure in job.task.structure.items():
+            lines.append(f"{name}: {measure(belief, truth)[0]:.3f}")
+    outcome = "Succeeded" if episode.success else "Failed"
+    lines.append(f"{outcome} after {len(episode)} steps, at a cost of {episode.costs.sum():.0f}.")
+    output.print("\n".join(lines), soft_wrap=True)
+
+
+def video(
+    task: TaskName,
+    agent: AgentName,
+    out: Annotated[Path, Option(metavar="FILE", help="Ends in .mp4 or .gif.")],
+    runs: Runs = RUNS,
+    seed: RunSeed = 0,
+    split: Split = "standard",
+    episodes: Annotated[int, Option(min=1, max=100, help="The run's first so many.")] = 1,
+    width: Annotated[
+        int, Option(min=160, max=640, help="Pixels; less makes a smaller file.")
+    ] = 640,
+) -> None:
+    """Film an agent's evaluation episodes, with its signals and any broken limit drawn on."""
+    job = Job(task_named(task), agent, seed, runs)
+    fitted, seeds = job.fitted_agent(), episode_seeds(seed, Stream.EVALUATION, episodes)
+    with progress_bars() as bars:
+        bar = bars.add_task("filming", total=episodes)
+        write_video(
+            fitted,
+            job.task,
+            seeds,
+            out,
+            title=agent,
+            split=split,
+            width=width,
+            progress=lambda done: bars.update(bar, completed=done),
+        )
+    messages.print(f"Wrote {out}")
+
+
+def demos(
+    task: TaskName,
+    episodes: Annotated[int, Option(min=1, help="How many.")] = 100,
+    dataset: Annotated[
+        str | None, Option("--id", help="The dataset's id. Default: guiderail/TASK/expert-v0.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Which demonstrations.")] = 0,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="An environment option, such as control=joint."),
+    ] = None,
+) -> None:
+    """Write the expert's demonstrations as a Minari dataset, under MINARI_DATASETS_PATH."""
+    from guiderail.bench.datasets import write_dataset  # Minari is slow to import
+
+    chosen = task_named(task)
+    dataset = dataset or f"guiderail/{task}/expert-v0"
+    options = dict(map(_option, settings or []))
+    with progress_bars() as bars:
+        bar = bars.add_task("demonstrating", total=episodes)
+        folder = write_dataset(
+            chosen, dataset, episodes, options, seed=seed, on_episode=lambda: bars.advance(bar)
+        )
+    output.print(f"Wrote {episodes} episodes to {folder}", soft_wrap=True)
+    output.print(f'Load them with minari.load_dataset("{dataset}")', soft_wrap=True)
+
+
+def _option(setting: str) -> tuple[str, Any]:
+    """NAME=VALUE, where the value is JSON, such as [32, 32], or else a word."""
+    name, equals, value = setting.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes NAME=VALUE, got {setting!r}")
+    try:
+        return name, json.loads(value)
+    except json.JSONDecodeError:
+        return name, value
