@@ -1,0 +1,133 @@
+"""Wiping's speed and memory beside its peers, as ratios within one run: `make speed`.
+
+Every rate is the median of several rounds, and the rounds alternate between the contestants, so
+that a machine whose speed drifts treats them alike. Exits non-zero if a target is missed.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import gymnasium as gym
+import psutil
+import typer
+from rich import box, print
+from rich.table import Table
+
+import guiderail
+
+WIPE = "guiderail/Wipe-v0"
+CORES = psutil.cpu_count(logical=False) or 1
+MEMORY = f"""
+import gymnasium as gym, guiderail, psutil
+envs = gym.make_vec("{WIPE}", 1024)
+envs.reset(seed=0)
+for _ in range(210):
+    envs.step(envs.action_space.sample())
+print(psutil.Process().memory_info().rss)
+"""
+
+
+def seconds(work: Callable[..., object], *arguments: Any, **keywords: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments, **keywords)
+    return time.perf_counter() - started
+
+
+def vector_and_bare(threads: int) -> tuple[float, float]:
+    """Steps a second of 256 environments under the expert, and of only their physics.
+
+    The environments' time includes resets. The bare batch repeats each step from the same state
+    with the same controls, on the same model.
+    """
+    envs: Any = gym.make_vec(WIPE, 256, threads=threads)
+    physics = envs.simulation.physics
+    bare = type(physics.batch)(physics.model, 256, threads)
+    expert, (observations, _) = guiderail.expert(envs), envs.reset(seed=0)
+    steps, ours, theirs = 200, 0.0, 0.0
+    for _ in range(steps):
+        actions = expert.predict(observations)[0]
+        envs.simulation.arm.command(actions)
+        bare.state[:] = physics.batch.state
+        bare.expand("pair_friction")[:] = physics.batch.expand("pair_friction")
+        theirs += seconds(bare.step, nstep=physics.substeps)
+        ours += seconds(envs.step, actions)
+    return 256 * steps / ours, 256 * steps / theirs
+
+
+def single() -> float:
+    """Steps a second through `gym.make` and its wrappers, resets included."""
+    env, episodes = gym.make(WIPE), guiderail.demonstrations(WIPE, 30)
+
+    def replay() -> None:
+        for episode in episodes:
+            env.reset(seed=episode.seed)
+            for action in episode.actions:
+                env.step(action)
+
+    return sum(map(len, episodes)) / seconds(replay)
+
+
+def frames(threads: int) -> float:
+    """Anti-aliased 64×64 pixel observations a second, posing the scene included."""
+    envs: Any = gym.make_vec(WIPE, 256, threads=threads, obs_mode="pixels")
+    envs.reset(seed=0)
+    return 256 * 30 / sum(seconds(envs.simulation.observe) for _ in range(30))
+
+
+def printed_number(*command: str | Path, **defaults: str) -> float:
+    environment = defaults | os.environ
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{command[0]} failed:\n{done.stderr}")
+    return float(done.stdout.split()[-1])
+
+
+def measure(peers_python: Path) -> dict[str, float]:
+    script = Path(__file__).parent / "peers" / "measure.py"
+    peer = partial(printed_number, peers_python, script, MUJOCO_GL="egl")
+    rates = {"robosuite": peer("robosuite"), "single": single()}
+    for name, threads in (("one", 1), ("all", CORES)):
+        rates[f"vector/{name}"], rates[f"bare/{name}"] = vector_and_bare(threads)
+        rates[f"frames/{name}"] = frames(threads)
+    return rates | {"gymnasium": peer("gymnasium-frames")}
+
+
+def main(peers_python: Path, rounds: int = 5) -> None:
+    measured = [measure(peers_python) for _ in range(rounds)]
+    rate = {name: median(each[name] for each in measured) for name in measured[0]}
+    default = f"{CORES} threads (default)"
+    comparisons = [
+        (f"256 environments, {default}", "vector/all", "bare Batch.step", "bare/all", 0.6),
+        ("256 environments, 1 thread", "vector/one", "bare Batch.step", "bare/one", 0.6),
+        (f"256 environments, {default}", "vector/all", "robosuite Wipe", "robosuite", 200),
+        ("256 environments, 1 thread", "vector/one", "robosuite Wipe", "robosuite", None),
+        ("one gym.make", "single", "robosuite Wipe", "robosuite", 40),
+        (f"64×64 frames, {default}", "frames/all", "Gymnasium's renderer", "gymnasium", 15),
+        ("64×64 frames, 1 thread", "frames/one", "Gymnasium's renderer", "gymnasium", None),
+    ]
+    table = Table(
+        "Guiderail", "a second", "Against", "a second", "Ratio", "Target", box=box.MARKDOWN
+    )
+    met = []
+    for label, ours, peer, theirs, target in comparisons:
+        ratio = rate[ours] / rate[theirs]
+        met.append(ratio >= (target or 0))
+        wanted = f"≥ {target}" + " MISSED" * (not met[-1]) if target else ""
+        table.add_row(
+            label, f"{rate[ours]:,.0f}", peer, f"{rate[theirs]:,.0f}", f"{ratio:.3g}", wanted
+        )
+    print(table)
+    megabytes = printed_number(sys.executable, "-c", MEMORY) / 1e6
+    print(f"A process with 1,024 state environments: {megabytes:.0f} MB (target: under 1,000).")
+    raise typer.Exit(not all(met) or megabytes >= 1000)
+
+
+if __name__ == "__main__":
+    typer.run(main)

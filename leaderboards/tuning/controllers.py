@@ -1,0 +1,83 @@
+"""Tune a wiping controller's gains with CMA-ES, on validation seeds of the standard split.
+
+python leaderboards/tuning/controllers.py force-feedback
+"""
+
+import cma
+import numpy as np
+import typer
+
+from guiderail.agents import agent_class
+from guiderail.agents.agent import Settings
+from guiderail.arrays import Floats
+from guiderail.bench.run import problem_for
+from guiderail.tasks import task_named
+from guiderail.tasks.demonstrations import record
+from guiderail.tasks.evaluation import score
+from guiderail.tasks.seeds import Stream, episode_seeds
+
+RANGES = {
+    "speed": (0.1, 0.5),
+    "agility": (0.03, 0.35),
+    "caution": (0.0, 0.3),
+    "descent": (0.01, 0.06),
+    "force": (5.0, 12.0),
+    "proportional": (0.0, 0.015),
+    "derivative": (-0.005, 0.005),
+    "momentum": (-1.0, 1.0),
+    "following": (-0.5, 2.0),
+    "stiffness": (0.0, 5000.0),
+    "lag": (0.0, 0.2),
+    "probe_steps": (6, 20),
+    "probe_speed": (0.02, 0.12),
+    "ramp_steps": (1.0, 15.0),
+}
+
+
+def main(
+    agent: str, generations: int = 60, episodes: int = 48, spread: float = 0.1, seed: int = 1
+) -> None:
+    """Search from the agent's present gains; print the best guess every ten generations."""
+    task = task_named("wipe")
+    kind, problem = agent_class(agent, task.name), problem_for(task, 0)
+    start = kind.default_settings(task.name)
+    names = list(start.model_dump())
+    low, high = np.array([RANGES[name] for name in names]).T
+
+    def gains(unit: Floats) -> Settings:
+        values = zip(start.model_dump().items(), low + unit * (high - low), strict=True)
+        return type(start)(
+            **{
+                name: type(old)(f"{new:.3g}" if isinstance(old, float) else round(new))
+                for (name, old), new in values
+            }
+        )
+
+    def loss(unit: Floats, seeds: list[int]) -> float:
+        # Safe success is flat where it is zero; dirt left and excess force give the search a slope.
+        losses = [
+            -(episode.success and not episode.costs.any())
+            + 2 * episode.signals["dirt"][-1]
+            + 0.1 * np.clip(1 - episode.margins["max_force"].min(), 0, 10)
+            for episode in record(kind(problem, gains(unit)), task.env_id, seeds, threads=1)
+        ]
+        return float(np.mean(losses))
+
+    first = (np.array(list(start.model_dump().values())) - low) / (high - low)
+    search = cma.CMAEvolutionStrategy(
+        first, spread, {"bounds": [0, 1], "seed": seed, "verbose": -9}
+    )
+    held_out = episode_seeds(seed, Stream.VALIDATION, 512)
+    for generation in range(1, generations + 1):
+        seeds = episode_seeds(seed, Stream.VALIDATION, episodes, draw=generation)
+        candidates = search.ask()
+        search.tell(candidates, [loss(unit, seeds) for unit in candidates])
+        if generation % 10 == 0:
+            best = gains(search.result.xfavorite)
+            scores = score(kind(problem, best), task.env_id, held_out, threads=1)
+            means = {name: round(values.mean().item(), 3) for name, values in scores.items()}
+            print(generation, means, repr(best), flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,37 @@
+"""Fit a neural baseline with some settings changed, and score it on validation seeds.
+
+python leaderboards/tuning/networks.py wipe ppo '{"cost_penalty": 0.3}' '{"history": 8}'
+
+Each trial prints one line of JSON with its whole settings. trials.jsonl collects them.
+"""
+
+import json
+import time
+
+import typer
+
+from guiderail.agents import agent_class
+from guiderail.bench.run import fit, problem_for
+from guiderail.tasks import task_named
+from guiderail.tasks.evaluation import score
+from guiderail.tasks.seeds import Stream, episode_seeds
+
+
+def main(task: str, agent: str, changes: list[str], seed: int = 100) -> None:
+    chosen, kind = task_named(task), agent_class(agent, task)
+    defaults = kind.default_settings(task)
+    for change in changes:
+        settings = type(defaults).model_validate(defaults.model_dump() | json.loads(change))
+        trial = kind(problem_for(chosen, seed), settings)
+        started = time.process_time()
+        fit(trial, chosen)
+        seconds = round(time.process_time() - started)
+        seeds = episode_seeds(seed, Stream.VALIDATION, 256)
+        scores = score(trial, chosen.env_id, seeds, threads=1, **chosen.env_options)
+        means = {name: round(values.mean().item(), 3) for name, values in scores.items()}
+        line = {"task": task, "agent": agent, "seconds": seconds, **means}
+        print(json.dumps(line | {"settings": settings.model_dump()}), flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
