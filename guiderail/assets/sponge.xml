@@ -7,8 +7,7 @@
             contype="0" conaffinity="0"/>
       <geom type="cylinder" fromto="0 0 0 0 0 0.12" size="0.011" rgba="0.58 0.61 0.66 1"
             contype="0" conaffinity="0"/>
-      <geom name="sponge" pos="0 0 0.13" size="0.03" rgba="0.05 0.6 0.85 1"
-            contype="0" conaffinity="0"/>
+      <geom name="sponge" pos="0 0 0.13" size="0.03" rgba="0.05 0.6 0.85 1" conaffinity="0"/>
       <site name="tip" pos="0 0 0.13" group="4"/>
     </body>
   </worldbody>

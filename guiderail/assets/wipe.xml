@@ -26,9 +26,9 @@
     <geom class="visual" type="cylinder" fromto="0.5 0 0 0.5 0 0.18" size="0.022" material="steel"/>
 
     <body name="table" mocap="true" pos="0.5 0 0.26">
-      <geom name="table" type="box" pos="0 0 -0.012" size="0.25 0.31 0.012" material="laminate"
+      <geom name="table" type="box" pos="0 0 -0.02" size="0.25 0.31 0.02" material="laminate"
             contype="0"/>
-      <geom class="visual" type="box" pos="0 0 -0.017" size="0.26 0.32 0.012" material="oak"/>
+      <geom class="visual" type="box" pos="0 0 -0.023" size="0.26 0.32 0.019" material="oak"/>
       <geom class="visual" type="cylinder" fromto="0 0 -0.03 0 0 -0.115" size="0.034"
             material="seam"/>
       <!-- The environment places, shrinks and hides these for each picture. -->
@@ -49,7 +49,7 @@
   </contact>
 
   <sensor>
-    <contact name="force" geom1="tool/sponge" geom2="table" data="force" reduce="maxforce"/>
+    <contact name="touch" geom1="table" geom2="tool/sponge" data="force normal" reduce="maxforce"/>
     <distance name="elbow_gap" geom1="elbow" geom2="table" cutoff="0.2"/>
     <distance name="forearm_gap" geom1="forearm" geom2="table" cutoff="0.2"/>
     <distance name="wrist_gap" geom1="wrist" geom2="table" cutoff="0.2"/>

@@ -10,6 +10,8 @@ from guiderail.bench import statistics
 from guiderail.bench.results import Result
 from guiderail.bench.statistics import Interval
 
+RATES = ("safe_success", "success")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -30,11 +32,7 @@ class Row:
         if not all(name in run.splits[split] for run in self.runs):
             return None
         values = [run.splits[split][name] for run in self.runs]
-        if name in ("success", "safe_success"):
-            return statistics.rate(values)
-        interval = statistics.mean(values)
-        never_negative = name != "return" and min(map(min, values)) >= 0
-        return interval._replace(low=max(interval.low, 0.0)) if never_negative else interval
+        return statistics.rate(values) if name in RATES else statistics.mean(values)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from rich.console import Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from guiderail.bench.leaderboard import Board, Row
+from guiderail.bench.leaderboard import RATES, Board, Row
 from guiderail.bench.statistics import Interval
 from guiderail.envs.core.parameters import SPLITS
 
@@ -20,7 +20,10 @@ _SCORES = {
     "cost": "cost",
     "return": "return",
 }
-_NOTE = "Brackets are 95% intervals. † uses true state, and is ranked apart."
+_NOTE = (
+    "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
+    "Runs are training seeds × episodes per split."
+)
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,16 @@ def terminal(boards: list[Board]) -> Group:
                 title_justify="left",
                 box=box.SIMPLE_HEAD,
                 pad_edge=False,
+                show_edge=False,
                 collapse_padding=True,
             )
             for name in table.header:
-                drawn.add_column(Text(name), overflow="fold")
+                drawn.add_column(Text(name), overflow="fold", no_wrap=name != "uses")
             for i, (row, cells) in enumerate(zip(board.rows, table.rows, strict=True)):
                 if i and row.privileged and not board.rows[i - 1].privileged:
                     drawn.add_row()
                 drawn.add_row(*map(Text, cells))
-            parts.append(drawn)
+            parts += [drawn, Text()]
     return Group(*parts, Text(_NOTE))
 
 
@@ -99,7 +103,7 @@ def _tables(board: Board) -> Iterator[Table]:
         [_name(row), *(_cell(name, row.score("standard", name)) for name in structure), *_used(row)]
         for row in board.rows
     ]
-    header = ["agent", *map(_printable, structure), "uses", "steps", "demos", "fit s", "episodes"]
+    header = ["agent", *map(_printable, structure), "uses", "steps", "demos", "fit s", "runs"]
     yield Table("Structure (standard split), and what each agent used", header, rows)
 
 
@@ -114,16 +118,15 @@ def _used(row: Row) -> list[str]:
         f"{max(run.env_steps for run in runs):,}",
         f"{max(run.demonstrations for run in runs):,}",
         f"{fmean(run.fit_seconds for run in runs):.0f}",
-        f"{len(runs)} × {len(runs[0].splits['standard']['return']):,}",
+        f"{len(runs)}×{len(runs[0].splits['standard']['return'])}",
     ]
 
 
 def _cell(name: str, interval: Interval | None) -> str:
     if interval is None:
         return "–"
-    scale = 100 if name in ("success", "safe_success") else 1
-    mean, low, high = (scale * value for value in interval)
-    if scale == 100:
-        return f"{mean:.1f} [{low:.0f}, {high:.0f}]"
+    mean, low, high = interval
+    if name in RATES:
+        return f"{100 * mean:.1f} [{100 * low:.0f}, {100 * high:.0f}]"
     digits = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 1 else 2
-    return f"{mean:z.{digits}f} [{low:z.{digits}f}, {high:z.{digits}f}]"
+    return f"{mean:z.{digits}f} ± {max(high - mean, mean - low):.{digits}f}"

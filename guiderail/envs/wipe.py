@@ -74,7 +74,8 @@ class Wipe(Simulation):
         arm.equip(scene, load_scene("sponge.xml"), control)
         super().__init__(scene, action_size=arm.ACTION_SIZES[control], **options)
         self.arm = arm.Arm(self.physics, control)
-        self._force_trace = self.physics.sensor("force")[:, :, 0]
+        touch = self.physics.sensor("touch")
+        self._force_trace, self._contact_normals = touch[:, :, 0], touch[:, :, 3:]
         self.force = self._force_trace[:, -1]
         """The true normal force between sponge and table, (N,)."""
         self._gaps = [self.physics.sensor(name) for name in _ARM_GAPS]
@@ -116,10 +117,10 @@ class Wipe(Simulation):
 
     def _rub(self) -> None:
         """Wear each spot down by the distance that the sponge slid over it while pressing."""
-        velocity, normal = self.arm.tool_path_velocity, self.normal[:, None]
+        velocity, normal = self.arm.tool_path_velocity, self._contact_normals
         sliding = velocity - np.vecdot(velocity, normal)[..., None] * normal
         slid = np.sqrt(np.vecdot(sliding, sliding)) * self.CONTROL_PERIOD / self.physics.substeps
-        slid *= self._force_trace >= MIN_FORCE
+        slid *= (self._force_trace >= MIN_FORCE) & (normal[:, :, 2] > 0)  # the underside is clean
         contact = self.arm.tool_path[:, :, :2] - SPONGE_RADIUS * normal[:, :, :2]
         spots = self.parameters["dirt"]
         dx = spots[:, :, None, 0] - contact[:, None, :, 0]
@@ -169,7 +170,7 @@ class Wipe(Simulation):
         return self.dirt_left.max(axis=1) == 0
 
     def constraint(self) -> tuple[Floats, Floats]:
-        rows = self.normal * (self.force > 0)[:, None]
+        rows = self._contact_normals[:, -1] * (self.force > 0)[:, None]
         return self.arm.rows_on_action(rows[:, None]), np.zeros((self.size, 1))
 
     def truth(self) -> dict[str, Array]:

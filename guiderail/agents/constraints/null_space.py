@@ -29,20 +29,20 @@ class NullSpace(Agent):
     def default_settings(cls, task: str) -> NullSpaceGains:
         # From leaderboards/tuning/controllers.py.
         return NullSpaceGains(
-            speed=0.281,
-            agility=0.153,
-            caution=0.0598,
-            descent=0.024,
-            force=7.3,
-            proportional=0.0016,
-            derivative=0.00352,
-            momentum=-0.554,
-            following=0.857,
-            stiffness=2790.0,
-            lag=0.153,
+            speed=0.273,
+            agility=0.134,
+            caution=0.0553,
+            descent=0.0271,
+            force=6.66,
+            proportional=0.00138,
+            derivative=0.0026,
+            momentum=-0.511,
+            following=0.811,
+            stiffness=2300.0,
+            lag=0.167,
             probe_steps=10,
-            probe_speed=0.0511,
-            ramp_steps=6.88,
+            probe_speed=0.0472,
+            ramp_steps=7.49,
         )
 
     def begin(self, batch_size: int) -> None:

@@ -20,7 +20,8 @@ JOINT_STOP_ZONE = 0.05
 # a spring and a damper. The arm is therefore compliant, and pushing into a surface builds force.
 TOOL_STIFFNESS = 3000.0  # N/m
 TOOL_DAMPING = 300.0  # N·s/m: the tool trails its set-point by 0.1 s, and does not overshoot
-_WORKSPACE = ((0.2, 0.75), (-0.45, 0.45), (0.03, 0.6))  # m: the box that holds the set-point
+_MAX_TOOL_FORCE = 45.0  # N along each axis; more would saturate the wrist, which then buckles
+_WORKSPACE = ((0.28, 0.7), (-0.28, 0.28), (0.04, 0.55))  # m: the box that holds the set-point
 _WRIST_STIFFNESS, _WRIST_DAMPING = 300.0, 12.0  # N·m/rad and N·m·s/rad, to hold the tool upright
 _ELBOW_STIFFNESS = 5.0  # N·m/rad on joint 3, so that the spare degree of freedom does not drift
 _JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  # N·m/rad
@@ -56,6 +57,7 @@ def _add_tool_servos(scene: Scene) -> None:
     for gear, reach in zip(np.eye(6)[:3], _WORKSPACE, strict=True):
         servo = scene.add_actuator(refsite="origin", gear=gear, actrange=reach, **on_tool)
         servo.set_to_intvelocity(kp=TOOL_STIFFNESS, kv=TOOL_DAMPING)
+        servo.forcerange = (-_MAX_TOOL_FORCE, _MAX_TOOL_FORCE)
     for gear in np.eye(6)[3:]:
         servo = scene.add_actuator(refsite="downward", gear=gear, **on_tool)
         servo.set_to_position(kp=_WRIST_STIFFNESS, kv=_WRIST_DAMPING)
