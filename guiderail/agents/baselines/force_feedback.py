@@ -16,17 +16,17 @@ class ForceFeedback(Agent):
     def default_settings(cls, task: str) -> WipingGains:
         # From leaderboards/tuning/controllers.py.
         return WipingGains(
-            speed=0.216,
-            agility=0.0764,
-            caution=0.0854,
-            descent=0.0256,
-            force=7.03,
-            proportional=0.0071,
-            derivative=0.00138,
-            momentum=-0.166,
-            following=1.02,
-            stiffness=3310.0,
-            lag=0.126,
+            speed=0.187,
+            agility=0.0742,
+            caution=0.0499,
+            descent=0.0264,
+            force=7.32,
+            proportional=0.00661,
+            derivative=0.000119,
+            momentum=-0.343,
+            following=1.19,
+            stiffness=3960.0,
+            lag=0.129,
         )
 
     def begin(self, batch_size: int) -> None:

@@ -1,7 +1,9 @@
 """MuJoCo's interactive viewer, for `render_mode="human"`. It shows the first environment."""
 
+import atexit
 import os
 import sys
+import threading
 import time
 
 import mujoco
@@ -19,9 +21,12 @@ class Viewer:
         self._period = period
         self._due = time.monotonic()
         self._model, self._data = self._batch.get_model(0), self._batch.get_data(0)
+        before = set(threading.enumerate())
         self._window = mujoco.viewer.launch_passive(
             self._model, self._data, show_left_ui=False, show_right_ui=False
         )
+        self._threads = set(threading.enumerate()) - before
+        atexit.register(self.close)
 
     def show(self) -> None:
         """Draw the stage as it is, no sooner than real time."""
@@ -36,4 +41,9 @@ class Viewer:
         self._due = time.monotonic() + self._period
 
     def close(self) -> None:
+        # MuJoCo only asks its thread to stop. If that is still drawing when the interpreter shuts
+        # GLFW down, the process hangs.
+        atexit.unregister(self.close)
         self._window.close()
+        for thread in self._threads:
+            thread.join(timeout=10)

@@ -1,0 +1,95 @@
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+
+import guiderail
+from guiderail.agents import agent_class, agents_for
+from guiderail.agents.baselines.history import History, HistorySettings, WithHistory
+from guiderail.agents.baselines.reinforcement import CostPenalty
+from guiderail.agents.checkpoint import read_checkpoint
+from guiderail.bench.run import fit
+from guiderail.bench.sealed import Meter, SealedTraining
+
+WIPE = "guiderail/Wipe-v0"
+
+
+@pytest.mark.parametrize("name", ["ppo", "sac"])
+def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
+    task, agent = wipe.quick(), agent_class(name, "wipe")(problem)
+    meter = Meter(task.budget)
+    model, venv = agent.train(SealedTraining(task, 0, agent.uses, meter, lambda _: None))
+    assert 0 < meter.steps <= task.budget.steps
+    assert model._n_updates > 0
+    features = venv.get_original_obs()
+    expected, _ = model.predict(venv.normalize_obs(features), deterministic=True)
+    ours = agent.network(torch.from_numpy(features)).clamp(-1, 1).detach()
+    np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", agents_for("wipe"))
+def test_every_agent_fits_repeatably_saves_loads_and_explains(name, wipe, problem, tmp_path):
+    kind = agent_class(name, "wipe")
+    first, second = kind(problem), kind(problem)
+    for agent in (first, second):
+        fit(agent, wipe.quick())
+    first.save(tmp_path / "agent.npz")
+    loaded = kind.load(tmp_path / "agent.npz", problem)
+    returns = [guiderail.evaluate(agent, WIPE, 2)["return"] for agent in (second, loaded)]
+    np.testing.assert_array_equal(*returns)
+    assert 0 < len(loaded.explain().splitlines()) < 8
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    np.savez(tmp_path / "inside.npz", **{"header.json": np.array(Trap(), object)})
+    (tmp_path / "bare.npz").write_bytes(pickle.dumps(Trap()))
+    (tmp_path / "empty.npz").touch()
+    (tmp_path / "cut.npz").write_bytes((tmp_path / "inside.npz").read_bytes()[:50])
+    for name in ("inside", "bare", "empty", "cut"):
+        with pytest.raises(ValueError, match="not a Guiderail checkpoint"):
+            read_checkpoint(tmp_path / f"{name}.npz")
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_another_agents_checkpoint_is_refused(problem, tmp_path):
+    agent_class("zero", "wipe")(problem).save(tmp_path / "zero.npz")
+    with pytest.raises(ValueError, match="holds Zero"):
+        agent_class("bc", "wipe").load(tmp_path / "zero.npz", problem)
+
+
+def test_history_never_joins_two_episodes(problem):
+    settings = HistorySettings(inputs=("tool_position",), history=2, past_actions=True)
+    plain, inner = (
+        gym.make_vec(WIPE, 1, autoreset_mode="SameStep", max_episode_steps=2) for _ in "ab"
+    )
+    stacked, where = (
+        WithHistory(inner, History(problem, settings, 1)),
+        problem.layout["tool_position"],
+    )
+    start = plain.reset(seed=0)[0][0, where]
+    np.testing.assert_array_equal(stacked.reset(seed=0)[0][0], [*start, 0, 0, 0] * 2)
+
+    up, left = np.float32([[0, 0, 1]]), np.float32([[0, 1, 0]])
+    middle = plain.step(up)[0][0, where]
+    np.testing.assert_array_equal(stacked.step(up)[0][0], [*start, 0, 0, 0, *middle, *up[0]])
+    (again, *_, info), (features, *_, stacked_info) = plain.step(left), stacked.step(left)
+    end = info["final_obs"][0][where]
+    np.testing.assert_array_equal(stacked_info["final_obs"][0], [*middle, *up[0], *end, *left[0]])
+    np.testing.assert_array_equal(features[0], [*again[0, where], 0, 0, 0] * 2)
+
+
+def test_the_cost_of_an_episodes_last_step_is_penalised():
+    plain, inner = (
+        gym.make_vec(WIPE, 1, autoreset_mode="SameStep", max_episode_steps=5) for _ in "ab"
+    )
+    totals = []
+    for envs in (plain, CostPenalty(inner, 10.0)):
+        envs.reset(seed=0)
+        totals.append([envs.step(np.array([[0, 0, -1]]))[1][0] for _ in range(5)])
+    assert totals[0][-1] - totals[1][-1] == pytest.approx(10)

@@ -1,0 +1,106 @@
+import json
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from guiderail.agents import agent_class, agents_for
+from guiderail.bench import report
+from guiderail.bench.jobs import Job
+from guiderail.bench.leaderboard import boards
+from guiderail.bench.results import read_result, read_results, write_result
+from guiderail.tasks import TASKS
+
+LEADERBOARDS = Path(__file__).parents[2] / "leaderboards"
+
+
+def ranked(*results):
+    return boards({Path(f"{i}.json"): result for i, result in enumerate(results)})
+
+
+def printed(tables):
+    console = Console(width=120)
+    with console.capture() as capture:
+        console.print(report.terminal(tables))
+    return capture.get()
+
+
+def test_rows_rank_by_safe_success_with_true_state_apart(make_result):
+    [board] = ranked(
+        make_result("poor", safe=[False, False]),
+        make_result("oracle", safe=[True, True], uses=["true state"]),
+        make_result("fair", seed=0, safe=[True, False]),
+        make_result("fair", seed=1, safe=[True, True]),
+    )
+    assert [row.agent for row in board.rows] == ["fair", "poor", "oracle"]
+    assert board.rows[0].score("standard", "safe_success").mean == 0.75
+    assert "oracle †" in printed([board])
+
+
+def test_other_budgets_and_versions_get_boards_of_their_own(make_result):
+    others = [{"quick": True}, {"env_id": "guiderail/Wipe-v1"}, {"budget": {"steps": 1}}]
+    assert len(ranked(make_result(), *(make_result(**changes) for changes in others))) == 4
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({}, "the same run"), ({"seed": 1, "settings": {"x": 1}}, "different settings")],
+)
+def test_runs_that_cannot_share_a_row_are_named(make_result, changes, message):
+    with pytest.raises(ValueError, match=f"0.json and 1.json .*{message}"):
+        ranked(make_result(), make_result(**changes))
+
+
+@pytest.mark.parametrize("name", ["[bold]x[/bold]", "a|b <i>c</i> *d*", "[e](f) ![g](h) &amp;"])
+def test_an_agents_name_stays_text(make_result, name):
+    tables = ranked(make_result(name))
+    assert name in printed(tables)
+    tokens = MarkdownIt().enable("table").parse(report.markdown(tables))
+    cells = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
+    assert [("text", name)] in cells
+
+
+def test_a_result_survives_the_disk_and_an_editor(make_result, tmp_path):
+    result, path = make_result(explanation="tilt 20°"), tmp_path / "seed-0.json"
+    write_result(result, path)
+    assert read_result(path) == result
+    assert json.loads(path.read_bytes())["splits"]["standard"]["return"] == [1.0, 0.0]
+    edited = json.dumps(json.loads(path.read_bytes()), indent=2, ensure_ascii=False)
+    path.write_text(edited, encoding="utf-8-sig", newline="\r\n")
+    assert read_results([tmp_path, tmp_path]) == {path: result}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda text: text[:100],
+        lambda text: "[]",
+        lambda text: text.replace('"format":1', '"format":2'),
+        lambda text: text.replace('"return":[1.0,0.0]', '"return":[1.0]'),
+        lambda text: text.replace('"return":[1.0,0.0]', '"return":[1.0,NaN]'),
+        lambda text: text.replace("shifted", "other"),
+    ],
+)
+def test_a_spoiled_result_is_named(make_result, tmp_path, spoil):
+    path = tmp_path / "seed-0.json"
+    path.write_text(spoil(make_result().model_dump_json()))
+    with pytest.raises(ValueError, match=r"seed-0\.json is not a result"):
+        read_results([tmp_path])
+
+
+def test_the_committed_page_is_the_report_of_the_committed_results():
+    page = report.markdown(boards(read_results([LEADERBOARDS / "results"])))
+    assert page == (LEADERBOARDS / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("task", "agent"), [(t, a) for t in TASKS for a in agents_for(t)])
+def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
+    committed = Job(TASKS[task], agent, 0, LEADERBOARDS / "results")
+    assert committed.is_done()
+    if not agent_class(agent, task).learns() and agent != "random":
+        again = Job(TASKS[task], agent, 0, tmp_path, quick=True)
+        again.execute(lambda *_: None)
+        for split, lists in read_result(again.path).splits.items():
+            stored = read_result(committed.path).splits[split]["return"][: len(lists["return"])]
+            assert lists["return"] == pytest.approx(stored, abs=0.05)

@@ -1,0 +1,134 @@
+import json
+
+import imageio.v3 as iio
+import minari
+import numpy as np
+import pytest
+
+from guiderail.agents import AGENTS
+from guiderail.bench import datasets, video
+from guiderail.cli import main
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
+    monkeypatch.setenv("COLUMNS", "120")
+
+    def run(command, *, fails=False):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        printed = capsys.readouterr()
+        assert bool(stop.value.code) == fails, printed.err
+        if fails:
+            assert printed.err.count("\n") == 1
+        return printed.err if fails else printed.out
+
+    return run
+
+
+def test_list_names_every_task_and_agent(cli):
+    printed = cli("list")
+    assert all(name in printed for name in ["guiderail/Wipe-v0", *AGENTS])
+
+
+@pytest.mark.parametrize(
+    ("command", "valid"),
+    [
+        ("bench wiping", "choose from wipe"),
+        ("bench wipe --agent zero --agent dqn", "null-space, force-feedback"),
+        ("bench wipe --fast", "--agent, --seeds, --out, --quick"),
+        ("bench wipe --seeds 0", "--seeds"),
+        ("train wipe", "list, bench, report"),
+        ("explain wipe --agent dqn", "null-space"),
+        ("explain wipe --agent ppo", "guiderail bench wipe --agent ppo"),
+        ("video wipe --agent zero --out a.avi", ".mp4, .gif"),
+        ("video wipe --agent zero --out a.gif --split hard", "standard, shifted"),
+        ("video wipe --agent zero", "--out"),
+        ("demos wipe --set colour=red", "split, obs_mode"),
+        ("demos wipe --set control", "NAME=VALUE"),
+        ("demos wipe --id ../up-v0", "Malformed"),
+        ("report nowhere", "no results"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(cli, tmp_path, command, valid):
+    assert valid in cli(command, fails=True)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_bench_report_and_explain(cli, tmp_path):
+    board = cli("bench wipe --agent null-space --agent bc --quick --seeds 2")
+    result = json.loads((tmp_path / "runs/wipe/null-space/seed-1.json").read_bytes())
+    assert (result["format"], result["agent"], result["seed"], result["uses"]) == (
+        1,
+        "null-space",
+        1,
+        [],
+    )
+    errors = result["splits"]["standard"]["normal_error_deg"]
+    assert result["structure"]["normal_error_deg"] == pytest.approx(np.mean(errors), abs=1e-5)
+    assert cli("report runs") == board
+    assert all(word in board for word in ("quick", "Shifted", "normal_error_deg", "demonstrations"))
+    assert result["explanation"] in cli("explain wipe --agent null-space --seed 1")
+    assert "perceptron" in cli("explain wipe --agent bc")
+
+
+def test_a_finished_run_is_never_replaced_unasked(cli, tmp_path):
+    path = tmp_path / "runs/wipe/zero/seed-0.json"
+    cli("bench wipe --agent zero --quick")
+    cli("bench wipe --agent zero")
+    assert not json.loads(path.read_bytes())["quick"]
+    written = path.stat().st_mtime_ns
+    cli("bench wipe --agent zero")
+    assert "holds a full run" in cli("bench wipe --agent zero --quick", fails=True)
+    assert path.stat().st_mtime_ns == written
+    cli("bench wipe --agent zero --quick --overwrite")
+    assert json.loads(path.read_bytes())["quick"]
+
+
+def test_a_gif_shows_the_broken_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "guiderail.agents.baselines.reference.Zero.act", lambda *_: np.array([[0, 0, -0.1]])
+    )
+    cli("video wipe --agent zero --out clips/push.GIF --width 320")
+    frames = iio.imread(tmp_path / "clips/push.GIF", index=None, extension=".gif")[..., :3].astype(
+        int
+    )
+    red_border = frames[:, 120, 0, 0] - frames[:, 120, 0, 2] > 100
+    assert frames.shape[1:3] == (240, 320)
+    assert not red_border[0]
+    assert red_border[-1]
+
+
+def test_a_video_that_fails_leaves_the_old_one(cli, tmp_path, monkeypatch):
+    def interrupted(*_):
+        yield np.zeros((480, 640, 3), np.uint8)
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(video, "frames", interrupted)
+    (tmp_path / "a.mp4").write_text("precious")
+    assert "disk is full" in cli("video wipe --agent zero --out a.mp4", fails=True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_minari_loads_the_demonstrations(cli):
+    assert 'minari.load_dataset("guiderail/wipe/expert-v0")' in cli("demos wipe --episodes 3")
+    assert "already exists" in cli("demos wipe --episodes 1", fails=True)
+    dataset = minari.load_dataset("guiderail/wipe/expert-v0")
+    assert (dataset.total_episodes, dataset.total_steps) == (3, sum(map(len, dataset)))
+    assert dataset.recover_environment().spec.id == "guiderail/Wipe-v0"
+    episode = dataset[2]
+    assert episode.terminations.nonzero()[0].tolist() == [len(episode) - 1]
+    assert episode.infos["truth"]["normal"].shape == (len(episode) + 1, 3)
+
+
+def test_half_a_dataset_is_not_left_behind(cli, monkeypatch):
+    def full(_):
+        raise OSError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(datasets, "_buffer", full)
+        cli("demos wipe --episodes 1", fails=True)
+    assert not minari.list_local_datasets()
+    cli("demos wipe --episodes 1")

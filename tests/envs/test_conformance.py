@@ -1,0 +1,531 @@
+"""Faults that users of other suites have reported, checked on every registered environment.
+
+After changing an environment on purpose, rewrite its reference trajectory with
+UPDATE_REFERENCES=1. Once released, such a change needs a new version of the id.
+"""
+
+import copy
+import gc
+import json
+import os
+import pickle
+import weakref
+from pathlib import Path
+
+import gymnasium as gym
+import imageio.v3 as iio
+import numpy as np
+import psutil
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
+from stable_baselines3.common.evaluation import evaluate_policy
+
+import guiderail
+from guiderail.agents import agent_class
+from guiderail.arrays import map_arrays, take
+from guiderail.bench.run import fit, problem_for
+from guiderail.bench.video import write_video
+from guiderail.tasks import task_for
+from guiderail.tasks.evaluation import score
+
+ENV_IDS = [env_id for env_id in gym.registry if env_id.startswith("guiderail/")]
+# Options under which an environment is in effect another one.
+VARIANTS = {"guiderail/Wipe-v0": [{"control": "joint"}]}
+CASES = [(env_id, options) for env_id in ENV_IDS for options in [{}, *VARIANTS.get(env_id, [])]]
+
+every_id = pytest.mark.parametrize("env_id", ENV_IDS)
+every_case = pytest.mark.parametrize(("env_id", "options"), CASES, ids=str)
+both_obs_modes = pytest.mark.parametrize("obs_mode", ["state", "pixels"])
+both_splits = pytest.mark.parametrize("split", ["standard", "shifted"])
+
+
+def assert_same(first, second):
+    assert data_equivalence(first, second, exact=True)
+
+
+def demonstration(env_id, options, seed=0):
+    return guiderail.demonstrations(env_id, 1, seed=seed, **options)[0]
+
+
+def replay(env, actions):
+    return [env.step(action) for action in actions]
+
+
+def halfway(env_id, options, **more):
+    """An environment in the middle of the expert's episode, and the actions that finish it."""
+    episode = demonstration(env_id, options)
+    env = gym.make(env_id, **options, **more)
+    env.reset(seed=episode.seed)
+    half = len(episode) // 2
+    replay(env, episode.actions[:half])
+    return env, episode.actions[half:]
+
+
+def random_actions(env, steps, seed=0):
+    env.action_space.seed(seed)
+    return [env.action_space.sample() for _ in range(steps)]
+
+
+def episode_return(env, seed, choose):
+    """The return, and the last step, of the episode in which `choose(step)` acts."""
+    env.reset(seed=seed)
+    total = 0.0
+    for step in range(env.spec.max_episode_steps):
+        _, reward, terminated, truncated, info = env.step(choose(step))
+        total += reward
+        if terminated or truncated:
+            return total, (terminated, truncated, info)
+    raise AssertionError("the episode outlasted its time limit")
+
+
+@every_case
+@both_obs_modes
+def test_both_checkers_pass(env_id, options, obs_mode):
+    env = gym.make(env_id, obs_mode=obs_mode, render_mode="rgb_array", **options)
+    # The render check would open a window for "human"; the other modes are checked below.
+    check_env(env.unwrapped, skip_render_check=True)
+    check_env_for_sb3(env)
+
+
+@every_id
+@pytest.mark.parametrize(
+    ("mode", "shape", "dtype"),
+    [
+        ("rgb_array", (480, 640, 3), np.uint8),
+        ("depth_array", (480, 640), np.float32),
+        ("segmentation_array", (480, 640), np.int32),
+    ],
+)
+def test_render_modes(env_id, mode, shape, dtype):
+    env = gym.make(env_id, render_mode=mode)
+    env.reset(seed=0)
+    frame = env.render()
+    assert (frame.shape, frame.dtype) == (shape, dtype)
+    assert len(np.unique(frame)) > 3
+
+
+class TestSeedsAndState:
+    @every_case
+    def test_the_seed_decides_and_the_global_generator_is_left_alone(self, env_id, options):
+        rollouts = []
+        for global_seed, seed in ((1, 5), (2, 5), (2, 6)):
+            np.random.seed(global_seed)  # noqa: NPY002
+            before = np.random.get_state()  # noqa: NPY002
+            env = gym.make(env_id, **options)
+            rollouts.append(
+                [env.reset(seed=seed), replay(env, random_actions(env, 20)), env.reset()]
+            )
+            assert_same(before, np.random.get_state())  # noqa: NPY002
+        assert_same(rollouts[0], rollouts[1])
+        assert not data_equivalence(rollouts[0], rollouts[2])
+
+    @every_case
+    @both_obs_modes
+    def test_a_used_environment_equals_a_new_one(self, env_id, options, obs_mode):
+        used, _ = halfway(env_id, options, obs_mode=obs_mode)
+        new = gym.make(env_id, obs_mode=obs_mode, **options)
+        episode = demonstration(env_id, options, seed=1)
+        assert_same(used.reset(seed=episode.seed), new.reset(seed=episode.seed))
+        assert_same(used.unwrapped.get_state(), new.unwrapped.get_state())
+        assert_same(replay(used, episode.actions), replay(new, episode.actions))
+
+    @every_case
+    @both_obs_modes
+    def test_copies_continue_identically_even_after_rendering(self, env_id, options, obs_mode):
+        env, rest = halfway(env_id, options, obs_mode=obs_mode, render_mode="rgb_array")
+        unrendered = copy.deepcopy(env)
+        env.render()
+        state = env.unwrapped.get_state()
+        restored = gym.make(env_id, obs_mode=obs_mode, **options)
+        restored.reset(seed=99)
+        restored.unwrapped.set_state(state)
+        twins = [unrendered, copy.deepcopy(env), pickle.loads(pickle.dumps(env)), restored]
+
+        expected = replay(env, rest), env.reset()
+        env.unwrapped.set_state(state)
+        for twin in [*twins, env]:
+            assert_same((replay(twin, rest), twin.reset()), expected)
+
+    @every_case
+    @pytest.mark.parametrize(("size", "threads"), [(1, 1), (5, 1), (5, 2)])
+    def test_an_episode_does_not_depend_on_the_batch(self, env_id, options, size, threads):
+        episode = demonstration(env_id, options)
+        envs = gym.make_vec(env_id, size, threads=threads, **options)
+        envs.reset(seed=episode.seed - (size - 1))
+        neighbours = np.arange(size) < size - 1
+        for step, actions in enumerate(random_actions(envs, len(episode))):
+            if step % 7 == 0:
+                envs.reset(options={"reset_mask": neighbours})
+            actions[-1] = episode.actions[step]
+            observations, rewards, *_ = envs.step(actions)
+            assert_same(take(observations, -1), take(episode.observations, step + 1))
+            assert rewards[-1] == episode.rewards[step]
+
+
+class TestObservations:
+    @every_case
+    @both_obs_modes
+    @both_splits
+    def test_they_stay_in_their_space(self, env_id, options, obs_mode, split):
+        envs = gym.make_vec(env_id, 6, obs_mode=obs_mode, split=split, **options)
+        observations, _ = envs.reset(seed=0)
+        expert = guiderail.expert(envs)
+        actions = random_actions(envs, envs.spec.max_episode_steps + 5)
+        for step, action in enumerate(actions):
+            action[0] = expert.predict(observations)[0][0]
+            action[1] = np.sign(action[1])
+            action[2:5] = np.sign(actions[step // 60][2:5])
+            observations, rewards, *_ = envs.step(action)
+            assert observations in envs.observation_space
+            assert np.isfinite(rewards).all()
+
+    @every_case
+    def test_every_entry_varies(self, env_id, options):
+        episodes = guiderail.demonstrations(env_id, 4, **options)
+        observations = np.concatenate([episode.observations for episode in episodes])
+        assert np.ptp(observations, axis=0).min() > 1e-4
+
+    @every_case
+    def test_none_lags_a_physics_substep(self, env_id, options):
+        env, _ = halfway(env_id, options)
+        simulation = env.unwrapped.simulation
+        observed = simulation.observe()
+        simulation.physics.hold(np.array([0]))  # recomputes every sensor from the present state
+        assert_same(simulation.observe(), observed)
+
+    @every_case
+    def test_a_reading_that_answers_an_action_does_so_at_once(self, env_id, options):
+        env, rest = halfway(env_id, options)
+        core = env.unwrapped
+        differences = []
+        for start in range(len(rest) - 5):
+            state = core.get_state()
+            other = [step[0] for step in replay(core, -rest[start : start + 5])]
+            core.set_state(state)
+            usual = [step[0] for step in replay(core, rest[start : start + 5])]
+            differences.append(np.not_equal(usual, other))
+            core.set_state(state)
+            core.step(rest[start])
+        answers = np.any(differences, axis=0)
+        late = {
+            f"{name} is current"
+            for name, entries in core.simulation.STATE.slices.items()
+            if answers[:, entries].any() and not answers[0, entries].any()
+        }
+        assert late == {name for name in core.simulation.DEPARTURES if name.endswith("is current")}
+
+    @every_id
+    @both_obs_modes
+    @pytest.mark.parametrize("make", [gym.make, lambda *a, **k: gym.make_vec(*a, 2, **k)])
+    def test_nothing_returned_is_later_overwritten(self, env_id, obs_mode, make):
+        env = make(env_id, obs_mode=obs_mode)
+        core = env.unwrapped
+        kept = [env.reset(seed=0), env.step(env.action_space.sample())]
+        kept += [core.truth(), core.signals(), core.constraint(), core.get_state()]
+        copies = copy.deepcopy(kept)
+        replay(env, random_actions(env, 30))
+        env.reset(seed=1)
+        assert_same(kept, copies)
+
+    @every_case
+    def test_force_is_zero_in_free_space_and_steady_while_sliding(self, env_id, options):
+        for episode in guiderail.demonstrations(env_id, 5, **options):
+            if "force" not in episode.signals:
+                pytest.skip("it measures no force")
+            force = episode.signals["force"]
+            assert force[0] == 0
+            # Turns swing the force smoothly; chatter would make it jump, or drop to zero.
+            sliding = force[len(force) // 3 :]
+            assert sliding.min() > 0
+            assert np.median(np.abs(np.diff(sliding))) < 0.1 * sliding.mean()
+
+
+class TestRewardAndSuccess:
+    @every_case
+    @both_splits
+    def test_no_success_cost_or_penetration_at_reset(self, env_id, options, split):
+        envs = gym.make_vec(env_id, 500, split=split, **options)
+        contacts = envs.simulation.physics.batch.ncon
+        _, info = envs.reset(seed=0)
+        assert not info["is_success"].any()
+        assert not info["cost"].any()
+        assert not contacts.any()
+
+    @every_case
+    def test_doing_nothing_fails_and_the_time_limit_only_truncates(self, env_id, options):
+        env = gym.make(env_id, **options)
+        nothing = np.zeros(env.action_space.shape)
+        for seed in range(3):
+            _, (terminated, truncated, info) = episode_return(env, seed, lambda _: nothing)
+            assert (terminated, truncated, info["is_success"]) == (False, True, False)
+
+    @every_case
+    @pytest.mark.parametrize("seed", range(3))
+    def test_the_expert_outscores_near_misses_and_they_fail(self, env_id, options, seed):
+        episode = demonstration(env_id, options, seed)
+        env, actions = gym.make(env_id, **options), episode.actions
+
+        def then(steps, later):
+            return lambda step: actions[step] if step < steps else later(step - steps)
+
+        def backing_off(steps):
+            return then(steps, lambda step: -actions[steps - 1] * (step < 2))
+
+        shake = np.ones(env.action_space.shape)
+        rivals = {
+            "stalling": backing_off(len(actions) - 5),
+            "quitting": backing_off(len(actions) // 2),
+            "hovering": backing_off(3),
+            "shaking": then(len(actions) // 2, lambda step: 0.5 * shake * (-1) ** step),
+        }
+        assert episode.success
+        for name, choose in rivals.items():
+            total, (_, _, info) = episode_return(env, episode.seed, choose)
+            assert total < episode.rewards.sum(), name
+            assert not info["is_success"], name
+
+    @every_case
+    def test_the_reward_is_for_the_state_after_the_action(self, env_id, options):
+        env, rest = halfway(env_id, options)
+        twin = copy.deepcopy(env)
+        assert env.step(rest[0])[1] != twin.step(-rest[0])[1]
+
+    @every_case
+    def test_the_cost_counts_the_broken_margins(self, env_id, options):
+        env = gym.make(env_id, **options)
+        env.reset(seed=0)
+        costs = []
+        for action in np.sign(random_actions(env, 8)).repeat(25, axis=0):
+            info = env.unwrapped.step(action)[4]
+            assert info["cost"] == sum(margin < 0 for margin in info["margins"].values())
+            costs.append(info["cost"])
+        assert max(costs) > 0
+
+    @every_case
+    def test_a_bad_action_raises_and_changes_nothing(self, env_id, options):
+        env, rest = halfway(env_id, options)
+        before, good = env.unwrapped.get_state(), rest[0]
+        spoiled = [np.append(good[1:], value) for value in (np.nan, np.inf, -np.inf, 1j, None)]
+        for action in [*spoiled, good[1:], good[None], 0.0, "up", None]:
+            with pytest.raises(ValueError, match="the action must"):
+                env.step(action)
+        assert_same(env.unwrapped.get_state(), before)
+
+    @every_case
+    def test_actions_are_clipped(self, env_id, options):
+        env, rest = halfway(env_id, options)
+        twin = copy.deepcopy(env)
+        assert_same(env.step(np.sign(rest[0]).astype(float) * 1e300), twin.step(np.sign(rest[0])))
+
+
+PROCESSES = """
+import hashlib, multiprocessing, sys
+import gymnasium as gym, guiderail
+
+def digest(env=None):
+    env = env or gym.make(sys.argv[1], obs_mode="pixels", render_mode="rgb_array")
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    env.step(env.action_space.sample())
+    return hashlib.sha256(env.render()).hexdigest()
+
+def inherited():
+    return digest(parent)
+
+if __name__ == "__main__":
+    parent = gym.make(sys.argv[1], obs_mode="pixels", render_mode="rgb_array")
+    busy = gym.make_vec(sys.argv[1], 4, threads=2, obs_mode="pixels")
+    busy.reset()
+    digests = [digest(parent)]
+    assert not {"torch", "OpenGL"} & set(sys.modules)
+    for _ in ("before torch", "after torch"):
+        for method, work in (("fork", inherited), ("fork", digest), ("spawn", digest)):
+            with multiprocessing.get_context(method).Pool(1) as pool:
+                digests.append(pool.apply_async(work).get(timeout=200))
+        import torch
+        digests.append(digest())
+    print(*digests)
+"""
+
+
+class TestPictures:
+    @every_id
+    def test_they_need_no_display_in_any_kind_of_process(self, env_id, python, tmp_path):
+        (tmp_path / "script.py").write_text(PROCESSES)
+        digests = python("script.py", env_id).split()
+        assert len(digests) == 9
+        assert len(set(digests)) == 1
+
+    @every_id
+    def test_rendering_one_environment_leaves_another_alone(self, env_id):
+        first, _ = halfway(env_id, {}, render_mode="rgb_array")
+        frame = first.render()
+        second = gym.make(env_id, render_mode="rgb_array")
+        second.reset(seed=1)
+        assert not np.array_equal(second.render(), frame)
+        second.close()
+        assert_same(first.render(), frame)
+
+    @every_id
+    def test_decoded_videos_are_upright_lit_and_moving(self, env_id, tmp_path):
+        task, path = task_for(env_id), tmp_path / "video.mp4"
+        episodes = guiderail.demonstrations(env_id, 2)
+        write_video(task.expert, task, [episode.seed for episode in episodes], path, title="expert")
+        frames = iio.imread(path, plugin="FFMPEG")
+        env = gym.make(env_id, render_mode="rgb_array")
+        first = 0
+        for episode in episodes:
+            env.reset(seed=episode.seed)
+            expected, shown = env.render().astype(float), frames[first].astype(float)
+            assert np.median(np.abs(shown - expected)) < 5
+            assert np.abs(shown - expected).mean() < np.abs(shown[::-1] - expected).mean() / 2
+            assert 60 < shown.mean() < 220
+            assert (np.abs(frames[first + len(episode) // 2] - shown) > 30).mean() > 0.005
+            first += len(episode) + 1 + env.metadata["render_fps"]
+        assert len(frames) == first
+
+    @every_id
+    def test_make_render_and_close_keep_memory_flat(self, env_id):
+        def cycles(count):
+            for _ in range(count):
+                env = gym.make(env_id, render_mode="rgb_array")
+                env.reset()
+                env.render()
+                env.close()
+                simulation = weakref.ref(env.unwrapped.simulation)
+            del env
+            gc.collect()
+            assert simulation() is None
+            return psutil.Process().memory_info().rss
+
+        warm = cycles(5)
+        assert cycles(25) - warm < 40e6  # one render's buffers are about 50 MB
+
+
+REPLAY = """
+import sys, minari, numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+
+dataset = minari.load_dataset("saved-v0")
+env = dataset.recover_environment()
+for episode, about in zip(dataset, dataset.storage.get_episode_metadata(dataset.episode_indices)):
+    seen = [env.reset(seed=int(about["seed"]))[0], *(env.step(a)[0] for a in episode.actions)]
+    if isinstance(seen[0], dict):
+        seen = {key: np.array([each[key] for each in seen]) for key in seen[0]}
+    else:
+        seen = np.array(seen)
+    print(data_equivalence(seen, episode.observations, exact=True))
+"""
+
+
+class TestDemonstrationsAndEvaluation:
+    @every_case
+    @both_obs_modes
+    def test_saved_actions_replay_in_a_new_process(
+        self, env_id, options, obs_mode, python, tmp_path
+    ):
+        settings = [f"--set={k}={v}" for k, v in (options | {"obs_mode": obs_mode}).items()]
+        store = {"MINARI_DATASETS_PATH": str(tmp_path)}
+        demos = ("demos", task_for(env_id).name, "--episodes=2", "--id=saved-v0")
+        python("-m", "guiderail", *demos, *settings, **store)
+        assert python("-c", REPLAY, **store).split() == ["True", "True"]
+
+    @every_case
+    def test_the_expert_succeeds_through_plain_gym_make(self, env_id, options):
+        env = gym.make(env_id, **options)
+        expert, safe = guiderail.expert(env), []
+        for seed in range(7000, 7020):
+            (observation, _), cost, done = env.reset(seed=seed), 0, False
+            while not done:
+                action, _ = expert.predict(observation)
+                assert action in env.action_space
+                observation, _, terminated, truncated, info = env.step(action)
+                cost, done = cost + info["cost"], terminated or truncated
+            safe.append(info["is_success"] and not cost)
+        assert sum(safe) >= 19
+
+    @every_id
+    def test_single_vector_and_sb3_evaluation_agree(self, env_id):
+        vector = score(task_for(env_id).expert, env_id, range(40, 44))["return"]
+        env = gym.make(env_id)
+        expert, blank = guiderail.expert(env), env.observation_space.sample()
+        single = [
+            episode_return(env, s, lambda _: expert.predict(blank)[0])[0] for s in range(40, 44)
+        ]
+        venv = guiderail.make_sb3_env(env_id, 4, seed=40)
+        sb3, _ = evaluate_policy(guiderail.expert(venv), venv, 4, return_episode_rewards=True)
+        np.testing.assert_allclose(single, vector, rtol=1e-12)
+        np.testing.assert_allclose(sorted(sb3), sorted(vector), rtol=1e-5)
+
+    @every_id
+    @both_obs_modes
+    @pytest.mark.parametrize("mode", list(AutoresetMode))
+    def test_autoreset_matches_gymnasiums_own_vector_environment(self, env_id, obs_mode, mode):
+        ours = gym.make_vec(env_id, 3, autoreset_mode=mode, obs_mode=obs_mode)
+        theirs = gym.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, obs_mode=obs_mode)
+        expert = guiderail.expert(ours)
+        observations, _ = start = ours.reset(seed=3)
+        assert_same(start, theirs.reset(seed=3))
+        endings = np.zeros(2, int)
+        for _ in range(ours.spec.max_episode_steps + 10):
+            actions = expert.predict(observations)[0]
+            actions[0] = 0  # this one runs out of time
+            observations, _, terminated, truncated, _ = step = ours.step(actions)
+            assert_same(_visible(step), _visible(theirs.step(actions)))
+            endings += terminated.sum(), truncated.sum()
+            ended = terminated | truncated
+            if mode is AutoresetMode.DISABLED and ended.any():
+                observations, _ = ours.reset(options={"reset_mask": ended})
+                assert_same(observations, theirs.reset(options={"reset_mask": ended})[0])
+        assert endings.all()
+
+    @every_id
+    def test_a_reloaded_policy_keeps_its_score(self, env_id, tmp_path):
+        task = task_for(env_id).quick()
+        kind, problem = agent_class("bc", task.name), problem_for(task, 0)
+        agent = kind(problem)
+        untrained = guiderail.evaluate(agent, env_id, 3)
+        fit(agent, task)
+        agent.save(tmp_path / "bc.npz")
+        trained = guiderail.evaluate(agent, env_id, 3)
+        assert_same(guiderail.evaluate(kind.load(tmp_path / "bc.npz", problem), env_id, 3), trained)
+        assert not data_equivalence(trained, untrained)
+
+
+def _visible(step):
+    """A vector step without the final infos of environments that did not end."""
+    *rest, info = step
+    if "final_info" in info:
+        info = info | {"final_info": take(info["final_info"], info["_final_info"])}
+    return *rest, info
+
+
+@every_case
+def test_behaviour_matches_the_reference_trajectory(env_id, options):
+    name = "-".join([env_id.split("/")[1], *options.values()])
+    path = Path(__file__).parent / "references" / f"{name}.json"
+    updating = os.environ.get("UPDATE_REFERENCES")
+    if updating:
+        episode = demonstration(env_id, options)
+        stored = {
+            "seed": episode.seed,
+            "actions": episode.actions[:60].astype(float).round(3).tolist(),
+        }
+    else:
+        stored = json.loads(path.read_text())
+
+    env = gym.make(env_id, **options)
+    env.reset(seed=stored["seed"])
+    steps = replay(env, stored["actions"])
+    seen = {
+        "observations": np.array([step[0] for step in steps[9::10]], float),
+        "rewards": np.array([step[1] for step in steps]),
+        "margins": np.array([list(step[4]["margins"].values()) for step in steps[9::10]]),
+    }
+    if updating:
+        stored |= map_arrays(lambda array: array.round(6).tolist(), seen)
+        path.write_text(json.dumps(stored) + "\n")
+    for key, values in seen.items():
+        np.testing.assert_allclose(values, stored[key], atol=1e-4, err_msg=key)
