@@ -17,7 +17,8 @@ from typing import Any
 import gymnasium as gym
 import psutil
 import typer
-from rich import box, print
+from rich import box
+from rich.console import Console
 from rich.table import Table
 
 import guiderail
@@ -123,7 +124,7 @@ def main(peers_python: Path, rounds: int = 5) -> None:
         table.add_row(
             label, f"{rate[ours]:,.0f}", peer, f"{rate[theirs]:,.0f}", f"{ratio:.3g}", wanted
         )
-    print(table)
+    Console(width=120).print(table)
     megabytes = printed_number(sys.executable, "-c", MEMORY) / 1e6
     print(f"A process with 1,024 state environments: {megabytes:.0f} MB (target: under 1,000).")
     raise typer.Exit(not all(met) or megabytes >= 1000)

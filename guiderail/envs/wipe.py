@@ -5,30 +5,24 @@ the tilt away. Feedback alone is too slow for strokes that finish in time: the s
 in the table's plane.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.envs import dirt
 from guiderail.envs.core import arm
+from guiderail.envs.core.camera import Stage
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.core.simulation import Simulation
+from guiderail.envs.dirt import MIN_FORCE, SPONGE_RADIUS
 
-if TYPE_CHECKING:
-    from guiderail.envs.core.camera import Stage
-
-MIN_FORCE = 5.0
-"""N below which no dirt comes off."""
 MAX_FORCE = 15.0
 FORCE_DELAY = 2
 """Control periods by which the force reading is late."""
 SPOTS = 12
-SPONGE_RADIUS = 0.03
-"""m; also how far from the point of contact the sponge rubs, seen from above."""
-RUB_DISTANCE = 0.02
-"""m of rubbing that remove a spot."""
 
 _TABLE_CENTRE = np.array([0.5, 0.0])
 _DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
@@ -36,7 +30,6 @@ _DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
 _CELL = np.subtract(*_DIRTY_AREA[::-1]) / (3, 4)
 _CELL_CORNERS = _DIRTY_AREA[0] + _CELL * np.array(list(np.ndindex(3, 4)))
 _SPOT_RADIUS = 0.016
-_ARM_GAPS = ("elbow_gap", "forearm_gap", "wrist_gap", "hand_gap")
 
 
 class Wipe(Simulation):
@@ -74,14 +67,15 @@ class Wipe(Simulation):
         arm.equip(scene, load_scene("sponge.xml"), control)
         super().__init__(scene, action_size=arm.ACTION_SIZES[control], **options)
         self.arm = arm.Arm(self.physics, control)
-        touch = self.physics.sensor("touch")
-        self._force_trace, self._contact_normals = touch[:, :, 0], touch[:, :, 3:]
+        self._touch = self.physics.sensor("touch")
+        self._force_trace = self._touch[:, :, 0]
         self.force = self._force_trace[:, -1]
         """The true normal force between sponge and table, (N,)."""
-        self._gaps = [self.physics.sensor(name) for name in _ARM_GAPS]
+        self._gaps = self.physics.sensor("elbow_gap", through="hand_gap")
         self._friction = self.physics.batch.expand("pair_friction")[:, 0, :2]
 
         self.normal = self.remember("normal", (3,))
+        self._spots = self.parameters["dirt"]
         self.dirt_left = self.remember("dirt_left", (SPOTS,))
         self._just_removed = self.remember("just_removed")
         self._past_forces = self.remember("past_forces", (FORCE_DELAY + 1,))
@@ -113,30 +107,14 @@ class Wipe(Simulation):
         self.physics.step()
         self._past_forces[:, :-1] = self._past_forces[:, 1:]
         self._past_forces[:, -1] = self.force
-        self._rub()
-
-    def _rub(self) -> None:
-        """Wear each spot down by the distance that the sponge slid over it while pressing."""
-        velocity, normal = self.arm.tool_path_velocity, self._contact_normals
-        sliding = velocity - np.vecdot(velocity, normal)[..., None] * normal
-        slid = np.sqrt(np.vecdot(sliding, sliding)) * self.CONTROL_PERIOD / self.physics.substeps
-        slid *= (self._force_trace >= MIN_FORCE) & (normal[:, :, 2] > 0)  # the underside is clean
-        contact = self.arm.tool_path[:, :, :2] - SPONGE_RADIUS * normal[:, :, :2]
-        spots = self.parameters["dirt"]
-        dx = spots[:, :, None, 0] - contact[:, None, :, 0]
-        dy = spots[:, :, None, 1] - contact[:, None, :, 1]
-        covered = dx * dx + dy * dy < SPONGE_RADIUS**2
-        removed = np.minimum(np.vecdot(covered, slid[:, None]) / RUB_DISTANCE, self.dirt_left)
-        self.dirt_left -= removed
-        self._just_removed[:] = removed.sum(axis=1)
+        path, velocity = self.arm.tool_path, self.arm.tool_path_velocity
+        self._just_removed[:] = dirt.rub(
+            self._spots, self.dirt_left, path, velocity, self._touch, self.physics.timestep
+        )
 
     def nearest_dirt(self) -> Floats:
         """From the tool to the nearest spot that is left, seen from above; zero if none. (N, 2)."""
-        offsets = self.parameters["dirt"] - self.arm.tool_position[:, None, :2]
-        left = self.dirt_left > 0
-        nearest = np.where(left, np.vecdot(offsets, offsets), np.inf).argmin(axis=1)
-        rows = np.arange(self.size)
-        return offsets[rows, nearest] * left[rows, nearest, None]
+        return dirt.nearest(self._spots, self.dirt_left, self.arm.tool_position)
 
     def _readings(self) -> dict[str, Array]:
         return {
@@ -146,31 +124,32 @@ class Wipe(Simulation):
             "tool_velocity": self.arm.tool_velocity,
             "force": self._past_forces[:, :1],
             "nearest_dirt": self.nearest_dirt(),
-            "dirt_positions": self.parameters["dirt"].reshape(self.size, -1),
+            "dirt_positions": self._spots.reshape(self.size, -1),
             "dirt_left": self.dirt_left,
         }
 
     def reward_terms(self) -> dict[str, Floats]:
         # Only cleaning earns anything, so lingering never pays. Limits are left to the cost.
+        to_dirt = self.nearest_dirt()
         return {
             "cleaning": self._just_removed.copy(),
             "finishing": 5.0 * self.success(),
-            "distance": -0.2 * np.hypot(*self.nearest_dirt().T),
-            "light_touch": -0.05 * np.maximum(1 - self.force / MIN_FORCE, 0),
+            "distance": -0.2 * np.hypot(to_dirt[:, 0], to_dirt[:, 1]),
+            "light_touch": 0.05 / MIN_FORCE * np.minimum(self.force - MIN_FORCE, 0.0),
         }
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "max_force": MAX_FORCE - self._force_trace.max(axis=1),
+            "max_force": MAX_FORCE - np.maximum.reduce(self._force_trace, axis=1),
             "joint_limits": self.arm.joint_margin(),
-            "arm_clearance": np.concatenate(self._gaps, axis=2).min(axis=(1, 2)),
+            "arm_clearance": np.minimum.reduce(self._gaps, axis=(1, 2)),
         }
 
     def success(self) -> Mask:
-        return self.dirt_left.max(axis=1) == 0
+        return np.add.reduce(self.dirt_left, axis=1) == 0
 
     def constraint(self) -> tuple[Floats, Floats]:
-        rows = self._contact_normals[:, -1] * (self.force > 0)[:, None]
+        rows = self._touch[:, -1, 3:] * (self.force > 0)[:, None]
         return self.arm.rows_on_action(rows[:, None]), np.zeros((self.size, 1))
 
     def truth(self) -> dict[str, Array]:
@@ -184,7 +163,7 @@ class Wipe(Simulation):
             "tool_speed": np.linalg.norm(self.arm.tool_velocity, axis=1),
         }
 
-    def _dress(self, stage: "Stage") -> None:
+    def _dress(self, stage: Stage) -> None:
         spots = stage.geoms_named("dirt")
         # Seen from above, the tilted table is squeezed along its slope; undo that.
         offsets = self.parameters["dirt"] - _TABLE_CENTRE

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from guiderail.arrays import Array, Floats
-from guiderail.envs.wipe import MAX_FORCE, MIN_FORCE, Wipe
+from guiderail.envs.dirt import MIN_FORCE
+from guiderail.envs.wipe import MAX_FORCE, Wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.strokes import along_surface, stroke
 from guiderail.tasks.task import Budget, Gauge, Task

@@ -78,8 +78,10 @@ class Arm:
         self._physics = physics
         self._speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
         self._servos = ACTION_SIZES[control]
-        self._low, self._high = physics.model.jnt_range[:JOINTS].T
         model = physics.model
+        low, high = model.jnt_range[:JOINTS].T
+        self._middle, self._reach = (low + high) / 2, (high - low) / 2 - JOINT_STOP_ZONE
+        self._angle_trace = physics.qpos_trace[:, :, :JOINTS]
         self._tool_length = model.body(_TOOL).pos[2] + model.site(_TIP).pos[2]
 
         self.joint_angles = physics.qpos[:, :JOINTS]
@@ -102,9 +104,8 @@ class Arm:
 
     def joint_margin(self) -> Floats:
         """Radians left before the nearest joint enters its stop zone, worst substep, (N,)."""
-        angles = self._physics.qpos_trace[:, :, :JOINTS]
-        room = np.minimum(angles - self._low, self._high - angles)
-        return room.min(axis=(1, 2)) - JOINT_STOP_ZONE
+        room = self._reach - np.abs(self._angle_trace - self._middle)
+        return np.minimum.reduce(room, axis=(1, 2))
 
     def jacobian(self) -> Floats:
         """J(q), from joint velocities to the tool's linear velocity, (N, 3, 7)."""

@@ -43,4 +43,4 @@ class Layout:
     def pack(self, values: Mapping[str, Array]) -> Floats:
         """A new (N, size) array from readings shaped (N, size of each)."""
         packed = np.concatenate([values[name] for name in self.slices], axis=1, dtype=np.float32)
-        return packed.clip(self._low, self._high, out=packed)
+        return np.minimum(np.maximum(packed, self._low, out=packed), self._high, out=packed)

@@ -34,6 +34,7 @@ class Physics:
     def __init__(self, scene: Scene, *, size: int, substeps: int, threads: int) -> None:
         self.scene = scene
         self.substeps = substeps
+        self.timestep: float = scene.option.timestep
         lean = scene.copy()
         lean.compiler.discardvisual = True
         self.model = lean.compile()
@@ -59,15 +60,15 @@ class Physics:
             "sensors_after": self._after,
         }
 
-    def sensor(self, name: str) -> Floats:
-        """A live view of a sensor over the last control period, (N, substeps, dim).
+    def sensor(self, name: str, through: str | None = None) -> Floats:
+        """A live view of a sensor, or a run of them, over the last control period, (N, substeps, dim).
 
         A force is the one that acted during each substep. A position or a velocity is the one
         after it, so `[:, -1]` is current.
         """
-        sensor = self.model.sensor(name)
-        trace = self._during if sensor.needstage[0] > _VELOCITY_STAGE else self._after
-        return trace[:, :, sensor.adr[0] : sensor.adr[0] + sensor.dim[0]]
+        first, last = self.model.sensor(name), self.model.sensor(through or name)
+        trace = self._during if first.needstage[0] > _VELOCITY_STAGE else self._after
+        return trace[:, :, first.adr[0] : last.adr[0] + last.dim[0]]
 
     def clear(self, ids: Ids) -> None:
         """Return simulations to the model's defaults: controls, warm start and mocap too."""
@@ -87,7 +88,7 @@ class Physics:
         self.batch.forward(stage=_VELOCITY_STAGE)
         self._after[:, :-1] = self._during[:, 1:]
         self._after[:, -1] = self._sensors_now
-        if self.batch.warning.any():
+        if np.count_nonzero(self.batch.warning):
             self._raise_divergence()
 
     def jacobian(self, body: str, points: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from functools import cached_property, partial, reduce
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -13,12 +13,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.choices import check_choice
+from guiderail.envs.core.camera import Camera, Stage
 from guiderail.envs.core.layout import Layout
 from guiderail.envs.core.parameters import SPLITS, Parameter, Sampler
 from guiderail.envs.core.physics import DivergenceError, Physics, Scene
-
-if TYPE_CHECKING:
-    from guiderail.envs.core.camera import Camera, Stage
 
 OBS_MODES = ("state", "pixels")
 
@@ -38,6 +36,9 @@ class Simulation(ABC):
     carries from step to step lives in arrays from `remember`, which is all that saving, copying
     and pickling need. It draws random numbers at reset only, so that an episode never depends on
     the rest of the batch.
+
+    For a batch of one, NumPy's overhead outweighs the physics. So what runs at every step calls
+    ufuncs directly: `np.minimum.reduce(x)` costs half of what `x.min()` does.
     """
 
     CONTROL_PERIOD: ClassVar[float]
@@ -104,7 +105,7 @@ class Simulation(ABC):
     def _readings(self) -> dict[str, Array]:
         """The entries of `STATE`, each (N, size)."""
 
-    def _dress(self, stage: "Stage") -> None:  # noqa: B027
+    def _dress(self, stage: Stage) -> None:  # noqa: B027
         """Show on the stage what MuJoCo's state does not hold."""
 
     @abstractmethod
@@ -171,7 +172,7 @@ class Simulation(ABC):
 
     def step(self, actions: Floats) -> Floats:
         """Advance under actions from `check_actions`, and return the rewards, (N,)."""
-        if not self._ready.all():
+        if np.count_nonzero(self._ready) < self.size:
             raise ResetNeeded("call reset() before step()")
         try:
             self._advance(actions)
@@ -179,7 +180,7 @@ class Simulation(ABC):
             self._ready[:] = False
             raise
         self.steps += 1
-        return np.add.reduce(tuple(self.reward_terms().values()))
+        return reduce(np.add, self.reward_terms().values())
 
     def check_actions(self, actions: ArrayLike, batch: tuple[int, ...]) -> Floats:
         """Actions shaped (*batch, A) as (N, A), clipped to the space."""
@@ -190,17 +191,17 @@ class Simulation(ABC):
         if values.dtype.kind not in "fiu":
             raise ValueError(f"the action must hold real numbers, not {values.dtype}")
         values = values.reshape(self.size, -1)
-        if not np.isfinite(values).all():
+        if np.count_nonzero(np.isfinite(values)) < values.size:
             first = np.isfinite(values).all(axis=1).argmin()
             where = f" for environment {first}" if batch else ""
             raise ValueError(f"the action must be finite, got {values[first].tolist()}{where}")
         # Rounding to the space's float32 makes stored actions replay exactly.
-        return values.clip(-1.0, 1.0).astype(np.float32).astype(float)
+        return np.minimum(np.maximum(values, -1.0), 1.0).astype(np.float32).astype(float)
 
     def outcome(self) -> Outcome:
         margins = self.margins()
-        broken = np.array(tuple(margins.values())) < 0
-        return Outcome(margins, broken.sum(axis=0, dtype=float), self.success())
+        broken = np.array(tuple(margins.values())) < 0.0
+        return Outcome(margins, np.add.reduce(broken, dtype=float), self.success())
 
     def observe(self) -> Tree:
         if self.obs_mode == "state":
@@ -219,13 +220,10 @@ class Simulation(ABC):
         return spaces.Dict(image=image, proprioception=self.PROPRIOCEPTION.space())
 
     @cached_property
-    def _camera(self) -> "Camera":
-        # Imported here so that state observations never wait for Numba.
-        from guiderail.envs.core.camera import Camera, Stage
-
+    def _camera(self) -> Camera:
         return Camera(Stage(self.physics), self.physics.batch.nthread)
 
-    def camera(self) -> "Camera":
+    def camera(self) -> Camera:
         """The camera, with its stage posed as the environments are now."""
         self._dress(self._camera.stage)
         self._camera.stage.follow(self.physics)

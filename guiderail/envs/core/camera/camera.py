@@ -8,10 +8,15 @@ import numpy as np
 from guiderail.arrays import Array
 from guiderail.choices import check_choice
 from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, blank_hits, cast, compiled
-from guiderail.envs.core.camera.shading import SUPERSAMPLING, find_shadows, shade
+from guiderail.envs.core.camera.shading import develop, find_shadows, shade
 from guiderail.envs.core.camera.stage import Stage
 
 _SHADOW_MAP = 1024  # samples along each side of the lamp's depth image
+
+# Where a pixel is sampled. No two share a row or a column, so upright and level edges, which are
+# the commonest, get the most shades.
+_TWO_SAMPLES = np.array([(-1, -1), (1, 1)]) / 4
+_FOUR_SAMPLES = np.array([(-1, -3), (3, -1), (-3, 1), (1, 3)]) / 8
 
 
 class Camera:
@@ -23,14 +28,15 @@ class Camera:
         self._lamp = _lamp(stage)
 
     def color(self, view: str, size: tuple[int, int], *, shadows: bool = False) -> Array:
-        """Anti-aliased images, (N, height, width, 3) uint8."""
+        """Images, (N, height, width, 3) uint8: two samples a pixel, or four with shadows."""
         images = np.empty((self.stage.batch.nsim, *size, 3), np.uint8)
-        geoms, lenses = self._setup(view, SUPERSAMPLING * size[0], SUPERSAMPLING * size[1])
+        geoms, lenses = self._setup(view, *size)
+        offsets = _FOUR_SAMPLES if shadows else _TWO_SAMPLES
 
         def paint(first: int, last: int) -> None:
             hits = blank_hits(lenses.height, lenses.width)
             lamp_hits = blank_hits(_SHADOW_MAP, _SHADOW_MAP) if shadows else blank_hits(0, 0)
-            _paint(geoms, lenses, self._lamp, hits, lamp_hits, first, last, images)
+            _paint(geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, images)
 
         self._share(paint)
         return images
@@ -97,11 +103,18 @@ def _lamp(stage: Stage) -> Lens:
 
 
 @compiled
-def _one(geoms: Geoms, lenses: Lens, i: int) -> tuple[Geoms, Lens]:
+def _one(geoms: Geoms, lenses: Lens, i: int, offset: tuple[float, float]) -> tuple[Geoms, Lens]:
     kind, size, position, rotation, rgba, specular = geoms
     return (
         Geoms(kind, size[i], position[i], rotation[i], rgba[i], specular),
-        Lens(lenses.position[i], lenses.rotation[i], lenses.focal, lenses.height, lenses.width),
+        Lens(
+            lenses.position[i],
+            lenses.rotation[i],
+            lenses.focal,
+            lenses.height,
+            lenses.width,
+            offset,
+        ),
     )
 
 
@@ -109,6 +122,7 @@ def _one(geoms: Geoms, lenses: Lens, i: int) -> tuple[Geoms, Lens]:
 def _paint(
     geoms: Geoms,
     lenses: Lens,
+    offsets: Array,
     lamp: Lens,
     hits: Hits,
     lamp_hits: Hits,
@@ -117,13 +131,17 @@ def _paint(
     images: Array,
 ) -> None:
     lit = np.ones_like(hits.depth)
+    light = np.zeros((lenses.height, 3, lenses.width), np.float32)
     for i in range(first, last):
-        scene, lens = _one(geoms, lenses, i)
-        cast(scene, lens, hits)
-        if lamp_hits.depth.size:
-            cast(scene, lamp, lamp_hits)
-            find_shadows(lens, hits, lamp, lamp_hits, lit)
-        shade(scene, lens, hits, lamp, lit, images[i])
+        for sample in range(len(offsets)):
+            scene, lens = _one(geoms, lenses, i, (offsets[sample, 0], offsets[sample, 1]))
+            cast(scene, lens, hits)
+            if lamp_hits.depth.size:
+                if sample == 0:
+                    cast(scene, lamp, lamp_hits)
+                find_shadows(lens, hits, lamp, lamp_hits, lit)
+            shade(scene, lens, hits, lamp, lit, light)
+        develop(light, len(offsets), images[i])
 
 
 @compiled
@@ -131,7 +149,7 @@ def _measure(
     geoms: Geoms, lenses: Lens, hits: Hits, first: int, last: int, depths: Array, ids: Array
 ) -> None:
     for i in range(first, last):
-        scene, lens = _one(geoms, lenses, i)
+        scene, lens = _one(geoms, lenses, i, lenses.offset)
         cast(scene, lens, hits)
         for row in range(lens.height):
             for column in range(lens.width):

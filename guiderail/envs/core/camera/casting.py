@@ -1,4 +1,4 @@
-"""Casting one ray per sample into a buffer of depths, geom ids and normals.
+"""Casting one ray per pixel into a buffer of depths, geom ids and normals.
 
 The loop is over geoms, not rays: each geom is tested only within its bounding rectangle on the
 screen, a row at a time.
@@ -38,13 +38,15 @@ class Lens(NamedTuple):
     rotation: Array
     """(3, 3): columns are the camera's axes in the world."""
     focal: float
-    """In samples."""
+    """In pixels."""
     height: int
     width: int
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Where each pixel is sampled: pixels right and down from its centre."""
 
 
 class Hits(NamedTuple):
-    """What each sample's ray met. Arrays are (height, width padded to `LANES`)."""
+    """What each pixel's ray met. Arrays are (height, width padded to `LANES`)."""
 
     depth: Array
     """m along the optical axis, or MISS."""
@@ -76,6 +78,15 @@ def in_frame(rotation: Array, x: float, y: float, z: float) -> Vector:
         np.float32(r[0, 1] * x + r[1, 1] * y + r[2, 1] * z),
         np.float32(r[0, 2] * x + r[1, 2] * y + r[2, 2] * z),
     )
+
+
+@inlined
+def ray(lens: Lens, row: int, column: int) -> Vector:
+    """The direction of a pixel's ray in the camera's frame, with a depth of one."""
+    step = np.float32(1 / lens.focal)
+    right = np.float32(np.int32(column)) + np.float32(0.5 + lens.offset[0] - lens.width / 2)
+    up = np.float32(lens.height / 2 - 0.5 - lens.offset[1] - row)
+    return right * step, up * step, np.float32(-1)
 
 
 @compiled
@@ -115,7 +126,7 @@ def cast(geoms: Geoms, lens: Lens, hits: Hits) -> None:
 def _window(
     extents: Vector, origin: Vector, axes: tuple[Vector, Vector, Vector], lens: Lens
 ) -> tuple[int, int, int, int]:
-    """(top, bottom, left, right) of the samples that a bounding box covers."""
+    """(top, bottom, left, right) of the pixels that a bounding box covers."""
     top, bottom, left, right = float(lens.height), 0.0, float(lens.width), 0.0
     behind = 0
     for corner in range(8):
@@ -128,10 +139,16 @@ def _window(
         if depth < _NEAR:
             behind += 1
             continue
-        column = lens.width / 2 + lens.focal * float(shapes.dot(point, axes[0]) / depth)
-        row = lens.height / 2 - lens.focal * float(shapes.dot(point, axes[1]) / depth)
-        top, bottom = min(top, row), max(bottom, row + 1)
-        left, right = min(left, column), max(right, column + 1)
+        column = (
+            lens.width / 2 - lens.offset[0] + lens.focal * float(shapes.dot(point, axes[0]) / depth)
+        )
+        row = (
+            lens.height / 2
+            - lens.offset[1]
+            - lens.focal * float(shapes.dot(point, axes[1]) / depth)
+        )
+        top, bottom = min(top, row + 0.5), max(bottom, row + 0.5)
+        left, right = min(left, column + 0.5), max(right, column + 0.5)
     if 0 < behind < 8:
         top, bottom, left, right = 0.0, float(lens.height), 0.0, float(lens.width)
     return (
@@ -160,10 +177,9 @@ def _draw(
     left = min(left, hits.depth.shape[1] - count)
     depth, ids, normal_x, normal_y, normal_z = hits
     step = np.float32(1 / lens.focal)
-    first = np.float32((left + 0.5 - lens.width / 2) / lens.focal)
     forward = (-axes[2][0], -axes[2][1], -axes[2][2])
     for signed_row in range(top, bottom):
-        up = np.float32((lens.height / 2 - signed_row - 0.5) / lens.focal)
+        first, up, _ = ray(lens, signed_row, left)
         middle = shapes.along(forward, axes[1], up)
         # Unsigned indices spare the test for negative ones, which would stop vectorisation.
         row = np.uint64(signed_row)

@@ -3,13 +3,10 @@
 import numpy as np
 
 from guiderail.arrays import Array
-from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, compiled, in_frame
+from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, compiled, in_frame, ray
 from guiderail.envs.core.camera.shapes import MISS, ONE, PLANE, ZERO, Vector, along, dot, inlined
 
 F = np.float32
-
-SUPERSAMPLING = 2
-"""Samples per pixel along each side; `shade` averages exactly two by two."""
 
 # Light adds up linearly, and is displayed with a gamma of two, because a square root is cheap.
 _SKY = (F(0.66), F(0.73), F(0.83))
@@ -22,14 +19,6 @@ _PENUMBRA = 3  # shadow-map samples on each side of the one looked up
 @inlined
 def _unit(v: Vector) -> Vector:
     return along((ZERO, ZERO, ZERO), v, ONE / np.sqrt(dot(v, v) + F(1e-30)))
-
-
-@inlined
-def _ray(lens: Lens, row: int, column: int) -> Vector:
-    """The direction of a sample's ray in the camera's frame, with a depth of one."""
-    step = F(1 / lens.focal)
-    x = (F(np.int32(column)) + F(0.5 - lens.width / 2)) * step
-    return x, F(lens.height / 2 - 0.5 - row) * step, -ONE
 
 
 @inlined
@@ -51,7 +40,7 @@ def _place_of(position: Array, lens: Lens) -> Vector:
 
 @compiled
 def find_shadows(lens: Lens, hits: Hits, lamp: Lens, lamp_hits: Hits, lit: Array) -> None:
-    """Set `lit` to the share of the lamp that each sample sees, from the lamp's own depth image."""
+    """Set `lit` to the share of the lamp that each pixel sees, from the lamp's own depth image."""
     axes, place = _axes_of(lamp.rotation, lens), _place_of(lamp.position, lens)
     nearest = lamp_hits.depth
     for row in range(lens.height):
@@ -65,7 +54,7 @@ def find_shadows(lens: Lens, hits: Hits, lamp: Lens, lamp_hits: Hits, lit: Array
                 hits.normal_z[row, column],
             )
             point = along(
-                (-place[0], -place[1], -place[2]), _ray(lens, row, column), hits.depth[row, column]
+                (-place[0], -place[1], -place[2]), ray(lens, row, column), hits.depth[row, column]
             )
             # Lift the point off its surface by the filter's reach, or the surface shadows itself.
             reach = F(1.5 * (_PENUMBRA + 1) / lamp.focal) * -dot(point, axes[2])
@@ -92,8 +81,8 @@ def _share_beyond(nearest: Array, y: np.float32, x: np.float32, depth: np.float3
 
 
 @compiled
-def shade(geoms: Geoms, lens: Lens, hits: Hits, lamp: Lens, lit: Array, image: Array) -> None:
-    """Fill `image`, (height, width, 3) uint8, from hits at `SUPERSAMPLING` times its size."""
+def shade(geoms: Geoms, lens: Lens, hits: Hits, lamp: Lens, lit: Array, light: Array) -> None:
+    """Add to `light`, (height, 3, width), what comes along each ray."""
     # One entry per geom, after one for a miss: red, green, blue, gloss and tiles per metre.
     materials = np.zeros((len(geoms.kind) + 1, 5), F)
     for geom in range(len(geoms.kind)):
@@ -103,32 +92,32 @@ def shade(geoms: Geoms, lens: Lens, hits: Hits, lamp: Lens, lit: Array, image: A
         if geoms.kind[geom] == PLANE and geoms.size[geom, 2] > 0:
             materials[geom + 1, 4] = 0.5 / geoms.size[geom, 2]
 
-    # Each stage is a loop of its own over one row, because only simple loops vectorise.
-    width = image.shape[1]
+    # Looking materials up is a loop of its own, so that the lighting's loop vectorises.
     surface = np.empty((5, lens.width), F)
     shown = np.full(lens.width, -2, np.int32)
-    colors = np.empty((SUPERSAMPLING, 3, lens.width), F)
-    levels = np.empty((3, width), np.int32)
-    for y in range(image.shape[0]):
-        for sub in range(SUPERSAMPLING):
-            row = SUPERSAMPLING * y + sub
-            for column in range(lens.width):
-                geom = hits.geom[row, column]
-                if geom != shown[column]:  # most samples show the same geom as the one above
-                    shown[column] = geom
-                    for k in range(5):
-                        surface[k, column] = materials[np.uint64(geom + 1), k]
-            _shade_row(lens, hits, lamp, lit, row, surface, colors[sub])
+    for row in range(lens.height):
+        for column in range(lens.width):
+            geom = hits.geom[row, column]
+            if geom != shown[column]:  # most pixels show the same geom as the one above
+                shown[column] = geom
+                for k in range(5):
+                    surface[k, column] = materials[np.uint64(geom + 1), k]
+        _shade_row(lens, hits, lamp, lit, row, surface, light[row])
+
+
+@compiled
+def develop(light: Array, samples: int, image: Array) -> None:
+    """Fill `image`, (height, width, 3) uint8, with the mean light, and clear that."""
+    levels = np.empty(light.shape[1:], np.int32)
+    for row in range(image.shape[0]):
         for channel in range(3):
-            for x in range(width):
-                left, right = np.uint64(2 * x), np.uint64(2 * x + 1)
-                upper = colors[0, channel, left] + colors[0, channel, right]
-                lower = colors[1, channel, left] + colors[1, channel, right]
-                level = np.sqrt(min(F(0.25) * (upper + lower), ONE))
-                levels[channel, x] = np.int32(F(255) * level + F(0.5))
-        for x in range(width):
+            for column in range(image.shape[1]):
+                level = np.sqrt(min(light[row, channel, column] / F(samples), ONE))
+                levels[channel, column] = np.int32(F(255) * level + F(0.5))
+                light[row, channel, column] = ZERO
+        for column in range(image.shape[1]):
             for channel in range(3):
-                image[y, x, channel] = levels[channel, x]
+                image[row, column, channel] = levels[channel, column]
 
 
 @inlined
@@ -165,13 +154,13 @@ def _shade_row(
         gloss *= key * surface[3, column]
 
         # Planes are tiled along the world's axes, at the spacing of their third size.
-        ray = _ray(lens, row, column)
-        x = (eye_x + depth * dot(ray, east)) * surface[4, column]
-        y = (eye_y + depth * dot(ray, north)) * surface[4, column]
+        sight = ray(lens, row, column)
+        x = (eye_x + depth * dot(sight, east)) * surface[4, column]
+        y = (eye_y + depth * dot(sight, north)) * surface[4, column]
         dark = (x - np.floor(x) < F(0.5)) != (y - np.floor(y) < F(0.5))
         light *= ONE - _TILE_CONTRAST if dark else ONE
 
         clear = ZERO if missed else ONE / (ONE + _HAZE * depth * depth)
-        colors[0, column] = _SKY[0] + clear * (surface[0, column] * light + gloss - _SKY[0])
-        colors[1, column] = _SKY[1] + clear * (surface[1, column] * light + gloss - _SKY[1])
-        colors[2, column] = _SKY[2] + clear * (surface[2, column] * light + gloss - _SKY[2])
+        colors[0, column] += _SKY[0] + clear * (surface[0, column] * light + gloss - _SKY[0])
+        colors[1, column] += _SKY[1] + clear * (surface[1, column] * light + gloss - _SKY[1])
+        colors[2, column] += _SKY[2] + clear * (surface[2, column] * light + gloss - _SKY[2])
