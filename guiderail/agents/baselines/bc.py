@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings, one_thread
-from guiderail.agents.baselines.tuned import tuned
 from guiderail.agents.training import Demonstration, Training, Use
+from guiderail.agents.tuned import tuned
 from guiderail.arrays import Floats
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from guiderail.agents.agent import Agent
 from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 
 
@@ -14,20 +15,7 @@ class ForceFeedback(Agent):
 
     @classmethod
     def default_settings(cls, task: str) -> WipingGains:
-        # From leaderboards/tuning/controllers.py.
-        return WipingGains(
-            speed=0.187,
-            agility=0.0742,
-            caution=0.0499,
-            descent=0.0264,
-            force=7.32,
-            proportional=0.00661,
-            derivative=0.000119,
-            momentum=-0.343,
-            following=1.19,
-            stiffness=3960.0,
-            lag=0.129,
-        )
+        return WipingGains(**tuned("force-feedback", task))
 
     def begin(self, batch_size: int) -> None:
         self._loop = ForceLoop(self.settings, batch_size)

@@ -21,8 +21,8 @@ from guiderail.agents.baselines.network import (
     NetworkSettings,
     one_thread,
 )
-from guiderail.agents.baselines.tuned import tuned
 from guiderail.agents.training import Training, Use
+from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array
 from guiderail.envs.core.sb3 import SB3Env
 
@@ -32,7 +32,9 @@ class ReinforcementSettings(NetworkSettings):
     discount: float = 0.99
     batch_size: int = 256
     cost_penalty: float = 0.0
-    """Reward lost per broken limit and step."""
+    """Reward lost per broken limit and step, at the start."""
+    penalty_growth: float = 1.0
+    """The factor by which that grows over training. A high price at once teaches keeping away."""
     budget_share: float = 1.0
     """A slow learner stops early; its row shows the steps that it took."""
 
@@ -51,14 +53,17 @@ class SACSettings(ReinforcementSettings):
 
 
 class CostPenalty(gym.vector.VectorWrapper):
-    def __init__(self, envs: gym.vector.VectorEnv, weight: float) -> None:
+    """Takes `weight` times the cost from the reward; the weight grows by `growth` each step."""
+
+    def __init__(self, envs: gym.vector.VectorEnv, weight: float, growth: float = 1.0) -> None:
         super().__init__(envs)
-        self._weight = weight
+        self._weight, self._growth = weight, growth
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         # Where an episode ended, the info already belongs to the next one.
         cost = np.where(terminated | truncated, info.get("final_info", info)["cost"], info["cost"])
+        self._weight *= self._growth
         return observations, rewards - self._weight * cost, terminated, truncated, info
 
 
@@ -92,12 +97,13 @@ class _Reinforcement(NetworkAgent):
     def train(self, training: Training) -> tuple[BaseAlgorithm, VecNormalize]:
         """Run SB3, and keep only its actor's weights: SB3's own files unpickle when loaded."""
         settings = self.settings
-        penalised = CostPenalty(training.envs(settings.envs), settings.cost_penalty)
-        stacked = WithHistory(penalised, self.history(settings.envs))
-        venv = VecNormalize(SB3Env(stacked), clip_obs=FEATURE_LIMIT, gamma=settings.discount)
         # SB3 finishes the round that it is in, so ask for whole rounds.
         steps = int(settings.budget_share * training.budget.steps)
         steps -= steps % self._steps_per_round()
+        growth = settings.penalty_growth ** (settings.envs / steps)
+        penalised = CostPenalty(training.envs(settings.envs), settings.cost_penalty, growth)
+        stacked = WithHistory(penalised, self.history(settings.envs))
+        venv = VecNormalize(SB3Env(stacked), clip_obs=FEATURE_LIMIT, gamma=settings.discount)
         with one_thread():
             model = self._algorithm(
                 venv,

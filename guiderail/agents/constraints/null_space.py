@@ -5,6 +5,7 @@ import numpy as np
 from guiderail.agents.agent import Agent
 from guiderail.agents.constraints.linear import constraint_rows
 from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.wipe import FORCE_DELAY, Wipe
 
@@ -27,23 +28,7 @@ class NullSpace(Agent):
 
     @classmethod
     def default_settings(cls, task: str) -> NullSpaceGains:
-        # From leaderboards/tuning/controllers.py.
-        return NullSpaceGains(
-            speed=0.273,
-            agility=0.134,
-            caution=0.0553,
-            descent=0.0271,
-            force=6.66,
-            proportional=0.00138,
-            derivative=0.0026,
-            momentum=-0.511,
-            following=0.811,
-            stiffness=2300.0,
-            lag=0.167,
-            probe_steps=10,
-            probe_speed=0.0472,
-            ramp_steps=7.49,
-        )
+        return NullSpaceGains(**tuned("null-space", task))
 
     def begin(self, batch_size: int) -> None:
         self._loop = ForceLoop(self.settings, batch_size)

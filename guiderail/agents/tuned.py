@@ -1,0 +1,36 @@
+"""Each agent's settings per task: the best that the scripts of leaderboards/tuning found."""
+
+from typing import Any
+
+_TOUCH = ("tool_velocity", "force", "nearest_dirt")
+_TOOL = {"inputs": ("tool_position", *_TOUCH), "history": 4, "past_actions": True}
+
+# fmt: off
+_WIPE: dict[str, dict[str, Any]] = {
+    "null-space": dict(
+        speed=0.273, agility=0.134, caution=0.0553, descent=0.0271, force=6.66,
+        proportional=0.00138, derivative=0.0026, momentum=-0.511, following=0.811,
+        stiffness=2300, lag=0.167, probe_steps=10, probe_speed=0.0472, ramp_steps=7.49,
+    ),
+    "force-feedback": dict(
+        speed=0.187, agility=0.0742, caution=0.0499, descent=0.0264, force=7.32,
+        proportional=0.00661, derivative=0.000119, momentum=-0.343, following=1.19,
+        stiffness=3960, lag=0.129,
+    ),
+    "bc": dict(inputs=_TOUCH, history=4, hidden=(128, 128), learning_rate=3e-3),
+    "ppo": dict(
+        _TOOL, learning_rate=2e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=4,
+        log_std=-2.6, cost_penalty=0.15, penalty_growth=5,
+    ),
+    "sac": dict(
+        _TOOL, learning_rate=2e-3, discount=0.95, envs=16, entropy="auto_0.1", cost_penalty=0.1,
+        budget_share=0.2,
+    ),
+}
+# fmt: on
+
+_BY_TASK = {"wipe": _WIPE}
+
+
+def tuned(agent: str, task: str) -> dict[str, Any]:
+    return _BY_TASK.get(task, {}).get(agent, {})
