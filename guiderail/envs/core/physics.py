@@ -61,7 +61,7 @@ class Physics:
         }
 
     def sensor(self, name: str, through: str | None = None) -> Floats:
-        """A live view of a sensor, or a run of them, over the last control period, (N, substeps, dim).
+        """A live view of a sensor, or a run of them, over the last period, (N, substeps, dim).
 
         A force is the one that acted during each substep. A position or a velocity is the one
         after it, so `[:, -1]` is current.
