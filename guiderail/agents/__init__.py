@@ -16,21 +16,38 @@ class Entry:
     """None for every task."""
 
 
+_WIPING = ("wipe", "wipe-curved")
+
 AGENTS = {
     "null-space": Entry(
         "constraints.null_space:NullSpace",
         "Learns the constraint from its own motion and wipes in its null space",
-        ("wipe",),
+        _WIPING,
+    ),
+    "surface": Entry(
+        "constraints.surface_agent:SurfaceWiper",
+        "Learns a curved constraint as it wipes",
+        ("wipe-curved",),
+    ),
+    "constraint-aware": Entry(
+        "constraints.constraint_aware:ConstraintAware",
+        "Learns the strokes from demonstrations on many surfaces, and carries them to a new one",
+        ("wipe-curved",),
+    ),
+    "ppo-projected": Entry(
+        "constraints.projected_ppo:ProjectedPPO",
+        "PPO whose actions are projected onto a constraint learned on the spot",
+        _WIPING,
     ),
     "force-feedback": Entry(
         "baselines.force_feedback:ForceFeedback",
         "The same strokes and force loop, tuned, with no model of the surface",
-        ("wipe",),
+        _WIPING,
     ),
     "expert": Entry("baselines.reference:ScriptedExpert", "The task's script; reads true state"),
     "bc": Entry("baselines.bc:BehaviourCloning", "Behaviour cloning from the demonstrations"),
     "ppo": Entry("baselines.reinforcement:PPO", "Stable-Baselines3's PPO"),
-    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", ("wipe",)),
+    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", _WIPING),
     "random": Entry("baselines.reference:Random", "Uniformly random actions"),
     "zero": Entry("baselines.reference:Zero", "Does nothing"),
 }

@@ -5,7 +5,7 @@ import numpy as np
 from guiderail.agents.agent import Settings
 from guiderail.arrays import Floats, Mask
 from guiderail.envs.core.arm import MAX_TOOL_SPEED, within_bounds
-from guiderail.envs.wipe import FORCE_DELAY, Wipe
+from guiderail.envs.wiping import FORCE_DELAY, Wiping
 from guiderail.tasks.strokes import along_surface, stroke
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -54,41 +54,55 @@ class ForceLoop:
         self._error_change = np.zeros(batch_size)
         self._lift = np.zeros(batch_size)
 
-    def sense(self, observations: Floats, starting: Mask, axis: Floats) -> None:
-        """Take in this step's state observations. `axis`, (N, 3), points out of the table."""
-        gains, layout = self.gains, Wipe.STATE
+    def sense(self, observations: Floats, starting: Mask, here: Floats, axis: Floats) -> None:
+        """Take in this step's state observations, and two normals, (N, 3), out of the surface.
+
+        `here` is the one under the tool. `axis` is the one where the next command will act.
+        """
+        gains, layout = self.gains, Wiping.STATE
         position = observations[:, layout["tool_position"]]
         self._velocity = observations[:, layout["tool_velocity"]]
         self._to_dirt = observations[:, layout["nearest_dirt"]]
-        self._axis = axis
+        self._axis, self._rising = axis, np.vecdot(self._velocity, here)
         self._set_point[starting] = position[starting]
         for memory in (self.touched, self._deflections, self._error, self._lift):
             memory[starting] = 0
 
         self._deflections[:, :-1] = self._deflections[:, 1:]
         self._deflections[:, -1] = position - self._set_point + gains.lag * self._velocity
-        since = np.vecdot(self._deflections[:, -1] - self._deflections[:, 0], axis)
+        since = np.vecdot(self._deflections[:, -1] - self._deflections[:, 0], here)
         force = observations[:, layout["force"].start] + gains.stiffness * since
         self.touched |= force > _TOUCH
         self._error_change = force - gains.force - self._error
         self._error = force - gains.force
 
+    def restraint(self, pace: Floats | float = 1.0) -> Floats:
+        """The share of their full speed that strokes should have now, (N,)."""
+        return pace * np.exp(-self.gains.caution * np.abs(self._error))
+
     def stroke(self, pace: Floats | float = 1.0) -> Floats:
         """The planner's level velocity, (N, 3), at `pace` times the usual speed."""
-        speed = pace * self.gains.speed * np.exp(-self.gains.caution * np.abs(self._error))
+        speed = self.gains.speed * self.restraint(pace)
         return stroke(self._to_dirt, self._velocity, speed, self.gains.agility)
 
-    def actions(self, velocity: Floats) -> Floats:
-        """Actions that follow `velocity`, (N, 3), across the axis and press along it."""
+    def press(self) -> Floats:
+        """This step's velocity along the axis, (N,). Call it once, and then `commanded`."""
         gains = self.gains
         lift = (
             gains.proportional * self._error
             + gains.derivative * self._error_change
             + gains.momentum * self._lift
-            + gains.following * np.vecdot(self._velocity, self._axis)
+            + gains.following * self._rising
         )
         self._lift = np.where(self.touched, lift, -gains.descent)
+        return self._lift
+
+    def commanded(self, actions: Floats) -> None:
+        self._set_point += actions * MAX_TOOL_SPEED * Wiping.CONTROL_PERIOD
+
+    def actions(self, velocity: Floats) -> Floats:
+        """Actions that follow `velocity`, (N, 3), across the axis and press along it."""
         across = along_surface(velocity, self._axis) * self.touched[:, None]
-        actions = within_bounds((across + self._lift[:, None] * self._axis) / MAX_TOOL_SPEED)
-        self._set_point += actions * MAX_TOOL_SPEED * Wipe.CONTROL_PERIOD
+        actions = within_bounds((across + self.press()[:, None] * self._axis) / MAX_TOOL_SPEED)
+        self.commanded(actions)
         return actions

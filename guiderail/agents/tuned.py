@@ -27,9 +27,36 @@ _WIPE: dict[str, dict[str, Any]] = {
         budget_share=0.2,
     ),
 }
+_WIPE["ppo-projected"] = dict(_WIPE["ppo"], guide=dict(_WIPE["null-space"], bend=0, convexity=0))
+
+_SURFACE: dict[str, Any] = dict(
+    speed=0.236, agility=0.11, caution=0.0575, descent=0.0278, force=8.14,
+    proportional=0.00187, derivative=0.00147, momentum=-0.165, following=0.667,
+    stiffness=3050, lag=0.0971, probe_steps=9, probe_speed=0.0443, ramp_steps=7.52,
+    bend=1.74, convexity=1.63,
+)
+_WIPE_CURVED: dict[str, Any] = _WIPE | {
+    "null-space": dict(
+        speed=0.214, agility=0.0748, caution=0.0319, descent=0.0269, force=8.03,
+        proportional=0.00549, derivative=0.000697, momentum=-0.512, following=1.28,
+        stiffness=3820, lag=0.165, probe_steps=10, probe_speed=0.0644, ramp_steps=7.15,
+    ),
+    "force-feedback": dict(
+        speed=0.195, agility=0.0738, caution=0.0402, descent=0.0219, force=8.19,
+        proportional=0.00668, derivative=0.000147, momentum=-0.46, following=1.2,
+        stiffness=3830, lag=0.151,
+    ),
+    "bc": dict(_WIPE["bc"], inputs=_TOOL["inputs"]),
+    "ppo": dict(
+        _WIPE["ppo"], learning_rate=1e-3, log_std=-2.3, cost_penalty=0.1, penalty_growth=20,
+    ),
+    "surface": _SURFACE,
+    "constraint-aware": dict(_SURFACE, degree=3, tempo=0.8, caution=0.03),
+    "ppo-projected": dict(_WIPE["ppo-projected"], guide=_SURFACE),
+}
 # fmt: on
 
-_BY_TASK = {"wipe": _WIPE}
+_BY_TASK = {"wipe": _WIPE, "wipe-curved": _WIPE_CURVED}
 
 
 def tuned(agent: str, task: str) -> dict[str, Any]:

@@ -1,22 +1,11 @@
 <!-- A Panda holds the tool of sponge.xml over a table that tilts about its centre. -->
 <mujoco model="wipe">
-  <include file="studio.xml"/>
-  <include file="panda.xml"/>
-
-  <option timestep="0.01" integrator="implicitfast" cone="elliptic">
-    <flag island="disable"/>
-  </option>
+  <include file="wiping.xml"/>
 
   <asset>
     <material name="laminate" rgba="0.93 0.86 0.73 1" specular="0.15"/>
     <material name="oak" rgba="0.6 0.42 0.25 1" specular="0.1"/>
   </asset>
-
-  <default>
-    <default class="visual">
-      <geom contype="0" conaffinity="0"/>
-    </default>
-  </default>
 
   <worldbody>
     <camera name="video" pos="1.3 -0.86 1.36" xyaxes="0.68 0.733 0 -0.462 0.429 0.776" fovy="36"/>
@@ -37,22 +26,4 @@
       </replicate>
     </body>
   </worldbody>
-
-  <contact>
-    <!--
-      solimp: stiffness grows from zero with depth; under the default a sliding contact chatters.
-      solreffriction: MuJoCo lifts a sliding contact in proportion to the damping of its friction.
-      This halves the lift, and still gives the full Coulomb friction from 3 cm/s.
-    -->
-    <pair name="wiping" geom1="tool/sponge" geom2="table" solref="0.02 1" solimp="0 0.95 0.005"
-          solreffriction="0.04 1"/>
-  </contact>
-
-  <sensor>
-    <contact name="touch" geom1="table" geom2="tool/sponge" data="force normal" reduce="maxforce"/>
-    <distance name="elbow_gap" geom1="elbow" geom2="table" cutoff="0.2"/>
-    <distance name="forearm_gap" geom1="forearm" geom2="table" cutoff="0.2"/>
-    <distance name="wrist_gap" geom1="wrist" geom2="table" cutoff="0.2"/>
-    <distance name="hand_gap" geom1="hand" geom2="table" cutoff="0.2"/>
-  </sensor>
 </mujoco>

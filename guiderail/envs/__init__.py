@@ -21,3 +21,4 @@ def register(env_id: str, simulation: str, *, max_episode_steps: int) -> None:
 
 
 register("guiderail/Wipe-v0", "guiderail.envs.wipe:Wipe", max_episode_steps=200)
+register("guiderail/WipeCurved-v0", "guiderail.envs.wipe_curved:WipeCurved", max_episode_steps=200)

@@ -1,174 +1,56 @@
-"""A Panda wipes dirt off a table whose tilt it cannot see.
-
-The force reading is one number and arrives late, and dirt is seen from above, so neither gives
-the tilt away. Feedback alone is too slow for strokes that finish in time: the sponge has to move
-in the table's plane.
-"""
+"""Wiping a flat table of hidden tilt."""
 
 from typing import Any
 
 import numpy as np
 
-from guiderail.arrays import Array, Floats, Ids, Mask
-from guiderail.envs import dirt
-from guiderail.envs.core import arm
+from guiderail.arrays import Array, Floats, Ids
 from guiderail.envs.core.camera import Stage
-from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
-from guiderail.envs.core.physics import load_scene
-from guiderail.envs.core.simulation import Simulation
-from guiderail.envs.dirt import MIN_FORCE, SPONGE_RADIUS
-
-MAX_FORCE = 15.0
-FORCE_DELAY = 2
-"""Control periods by which the force reading is late."""
-SPOTS = 12
-
-_TABLE_CENTRE = np.array([0.5, 0.0])
-_DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
-# One spot falls in each cell of a 3 × 4 grid, so that episodes ask for similar amounts of work.
-_CELL = np.subtract(*_DIRTY_AREA[::-1]) / (3, 4)
-_CELL_CORNERS = _DIRTY_AREA[0] + _CELL * np.array(list(np.ndindex(3, 4)))
-_SPOT_RADIUS = 0.016
+from guiderail.envs.dirt import SPONGE_RADIUS
+from guiderail.envs.wiping import CENTRE, Wiping
 
 
-class Wipe(Simulation):
-    CONTROL_PERIOD = 0.05
+class Wipe(Wiping):
+    SCENE = "wipe.xml"
     PARAMETERS = {
         "tilt": Parameter(standard=(0.26, 0.44), shifted=(0.46, 0.56), allowed=(0.0, 0.6)),
         "tilt_direction": Parameter(standard=(-np.pi, np.pi), allowed=(-2 * np.pi, 2 * np.pi)),
         "height": Parameter(standard=(0.23, 0.29)),
-        "friction": Parameter(standard=(0.2, 0.45), shifted=(0.5, 0.7), allowed=(0.01, 1.0)),
-        "dirt": Parameter(
-            standard=(_CELL_CORNERS, _CELL_CORNERS + _CELL), allowed=_DIRTY_AREA, shape=(SPOTS, 2)
-        ),
-        "start": Parameter(standard=((0.44, -0.08), (0.56, 0.08)), allowed=_DIRTY_AREA, shape=(2,)),
-        "start_gap": Parameter(standard=(0.005, 0.02), allowed=(0.001, 0.1)),
-    }
-    STATE = Layout(
-        joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
-        joint_velocities=Reading(arm.JOINTS, -20.0, 20.0),
-        tool_position=Reading(3, -1.5, 1.5),
-        tool_velocity=Reading(3, -10.0, 10.0),
-        force=Reading(1, 0.0, 100.0),
-        nearest_dirt=Reading(2, -2.0, 2.0),
-        dirt_positions=Reading(2 * SPOTS, -1.0, 1.0),
-        dirt_left=Reading(SPOTS, 0.0, 1.0),
-    )
-    PROPRIOCEPTION = STATE.only(
-        "joint_angles", "joint_velocities", "tool_position", "tool_velocity", "force"
-    )
-    DEPARTURES = {
-        "force is current": "with a prompt reading, feedback alone would solve the task",
+        **Wiping.PARAMETERS,
     }
 
-    def __init__(self, *, control: str = "tool", **options: Any) -> None:
-        scene = load_scene("wipe.xml")
-        arm.equip(scene, load_scene("sponge.xml"), control)
-        super().__init__(scene, action_size=arm.ACTION_SIZES[control], **options)
-        self.arm = arm.Arm(self.physics, control)
-        self._touch = self.physics.sensor("touch")
-        self._force_trace = self._touch[:, :, 0]
-        self.force = self._force_trace[:, -1]
-        """The true normal force between sponge and table, (N,)."""
-        self._gaps = self.physics.sensor("elbow_gap", through="hand_gap")
-        self._friction = self.physics.batch.expand("pair_friction")[:, 0, :2]
-
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         self.normal = self.remember("normal", (3,))
-        self._spots = self.parameters["dirt"]
-        self.dirt_left = self.remember("dirt_left", (SPOTS,))
-        self._just_removed = self.remember("just_removed")
-        self._past_forces = self.remember("past_forces", (FORCE_DELAY + 1,))
 
-    def _configure(self, ids: Ids) -> None:
-        self._friction[ids] = self.parameters["friction"][ids, None]
+    def _downhill(self, ids: Ids) -> Floats:
+        direction = self.parameters["tilt_direction"][ids]
+        return np.column_stack([np.cos(direction), np.sin(direction)])
 
-    def _start(self, ids: Ids) -> None:
-        tilt, direction, height, start, gap = (
-            self.parameters[name][ids]
-            for name in ("tilt", "tilt_direction", "height", "start", "start_gap")
-        )
-        downhill = np.column_stack([np.cos(direction), np.sin(direction)])
+    def _lay_surface(self, ids: Ids) -> None:
+        tilt, downhill = self.parameters["tilt"][ids], self._downhill(ids)
         self.normal[ids] = np.column_stack([np.sin(tilt)[:, None] * downhill, np.cos(tilt)])
         batch = self.physics.batch
-        batch.mocap_pos[ids, 0, 2] = height
+        batch.mocap_pos[ids, 0, 2] = self.parameters["height"][ids]
         batch.mocap_quat[ids, 0, 0] = np.cos(tilt / 2)
         batch.mocap_quat[ids, 0, 1:3] = np.sin(tilt / 2)[:, None] * downhill[:, ::-1] * (-1, 1)
 
-        surface = height - np.tan(tilt) * np.vecdot(start - _TABLE_CENTRE, downhill)
-        touching = surface + SPONGE_RADIUS / np.cos(tilt)
-        self.arm.place(ids, np.column_stack([start, touching + gap]))
-        self.dirt_left[ids] = 1
-        self._just_removed[ids] = 0
-        self._past_forces[ids] = 0
+    def _touching_height(self, ids: Ids, places: Floats) -> Floats:
+        tilt = self.parameters["tilt"][ids]
+        fall = np.tan(tilt) * np.vecdot(places - CENTRE, self._downhill(ids))
+        return self.parameters["height"][ids] - fall + SPONGE_RADIUS / np.cos(tilt)
 
-    def _advance(self, actions: Floats) -> None:
-        self.arm.command(actions)
-        self.physics.step()
-        self._past_forces[:, :-1] = self._past_forces[:, 1:]
-        self._past_forces[:, -1] = self.force
-        path, velocity = self.arm.tool_path, self.arm.tool_path_velocity
-        self._just_removed[:] = dirt.rub(
-            self._spots, self.dirt_left, path, velocity, self._touch, self.physics.timestep
-        )
-
-    def nearest_dirt(self) -> Floats:
-        """From the tool to the nearest spot that is left, seen from above; zero if none. (N, 2)."""
-        return dirt.nearest(self._spots, self.dirt_left, self.arm.tool_position)
-
-    def _readings(self) -> dict[str, Array]:
-        return {
-            "joint_angles": self.arm.joint_angles,
-            "joint_velocities": self.arm.joint_velocities,
-            "tool_position": self.arm.tool_position,
-            "tool_velocity": self.arm.tool_velocity,
-            "force": self._past_forces[:, :1],
-            "nearest_dirt": self.nearest_dirt(),
-            "dirt_positions": self._spots.reshape(self.size, -1),
-            "dirt_left": self.dirt_left,
-        }
-
-    def reward_terms(self) -> dict[str, Floats]:
-        # Only cleaning earns anything, so lingering never pays. Limits are left to the cost.
-        to_dirt = self.nearest_dirt()
-        return {
-            "cleaning": self._just_removed.copy(),
-            "finishing": 5.0 * self.success(),
-            "distance": -0.2 * np.hypot(to_dirt[:, 0], to_dirt[:, 1]),
-            "light_touch": 0.05 / MIN_FORCE * np.minimum(self.force - MIN_FORCE, 0.0),
-        }
-
-    def margins(self) -> dict[str, Floats]:
-        return {
-            "max_force": MAX_FORCE - np.maximum.reduce(self._force_trace, axis=1),
-            "joint_limits": self.arm.joint_margin(),
-            "arm_clearance": np.minimum.reduce(self._gaps, axis=(1, 2)),
-        }
-
-    def success(self) -> Mask:
-        return np.add.reduce(self.dirt_left, axis=1) == 0
-
-    def constraint(self) -> tuple[Floats, Floats]:
-        rows = self._touch[:, -1, 3:] * (self.force > 0)[:, None]
-        return self.arm.rows_on_action(rows[:, None]), np.zeros((self.size, 1))
+    def normal_near(self, points: Floats) -> Floats:
+        return self.normal
 
     def truth(self) -> dict[str, Array]:
         hidden = ("tilt", "tilt_direction", "height", "friction")
         return {"normal": self.normal.copy()} | {k: self.parameters[k].copy() for k in hidden}
 
-    def signals(self) -> dict[str, Floats]:
-        return {
-            "force": self._force_trace.max(axis=1),
-            "dirt": self.dirt_left.mean(axis=1),
-            "tool_speed": np.linalg.norm(self.arm.tool_velocity, axis=1),
-        }
-
-    def _dress(self, stage: Stage) -> None:
-        spots = stage.geoms_named("dirt")
+    def _place_spots(self, stage: Stage, spots: Ids) -> None:
         # Seen from above, the tilted table is squeezed along its slope; undo that.
-        offsets = self.parameters["dirt"] - _TABLE_CENTRE
+        offsets = self._spots - CENTRE
         slope, upright = self.normal[:, None, :2], self.normal[:, None, 2:]
         stretch = np.vecdot(offsets, slope)[..., None] / (upright * (1 + upright))
         stage.geom_pos[:, spots, :2] = offsets + stretch * slope
-        stage.geom_size[:, spots, 0] = _SPOT_RADIUS * np.sqrt(0.1 + 0.9 * self.dirt_left)
-        stage.geom_rgba[:, spots, 3] = self.dirt_left > 0

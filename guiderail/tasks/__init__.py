@@ -7,7 +7,7 @@ from guiderail.tasks import wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
-TASKS = {task.name: task for task in (wipe.TASK,)}
+TASKS = {task.name: task for task in (wipe.FLAT, wipe.CURVED)}
 
 
 def task_named(name: str) -> Task:

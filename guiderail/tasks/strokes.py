@@ -3,6 +3,8 @@
 import numpy as np
 
 from guiderail.arrays import Floats
+from guiderail.envs.core.arm import TOOL_LAG
+from guiderail.envs.wiping import Wiping
 
 
 def stroke(to_dirt: Floats, velocity: Floats, speed: Floats | float, agility: float) -> Floats:
@@ -17,6 +19,14 @@ def stroke(to_dirt: Floats, velocity: Floats, speed: Floats | float, agility: fl
     level = np.zeros((len(to_dirt), 3))
     level[:, :2] = velocity[:, :2] + change * np.minimum(1, agility / _length(change))
     return level
+
+
+def ahead(position: Floats, velocity: Floats) -> Floats:
+    """Where the servo's set-point will be halfway through the next step.
+
+    On a curved surface a command has to follow the slope there, not that under the trailing tool.
+    """
+    return position + (TOOL_LAG + Wiping.CONTROL_PERIOD / 2) * velocity
 
 
 def along_surface(velocity: Floats, normal: Floats) -> Floats:

@@ -10,13 +10,14 @@ from guiderail.agents import agent_class, agents_for
 from guiderail.agents.baselines.history import History, HistorySettings, WithHistory
 from guiderail.agents.baselines.reinforcement import CostPenalty
 from guiderail.agents.checkpoint import read_checkpoint
-from guiderail.bench.run import fit
+from guiderail.bench.run import fit, problem_for
 from guiderail.bench.sealed import Meter, SealedTraining
+from guiderail.tasks import TASKS
 
 WIPE = "guiderail/Wipe-v0"
 
 
-@pytest.mark.parametrize("name", ["ppo", "sac"])
+@pytest.mark.parametrize("name", ["ppo", "sac", "ppo-projected"])
 def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
     task, agent = wipe.quick(), agent_class(name, "wipe")(problem)
     meter = Meter(task.budget)
@@ -29,15 +30,16 @@ def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
     np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", agents_for("wipe"))
-def test_every_agent_fits_repeatably_saves_loads_and_explains(name, wipe, problem, tmp_path):
-    kind = agent_class(name, "wipe")
+@pytest.mark.parametrize(("task", "name"), [(t, name) for t in TASKS for name in agents_for(t)])
+def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_path):
+    kind, task = agent_class(name, task), TASKS[task]
+    problem = problem_for(task, 0)
     first, second = kind(problem), kind(problem)
     for agent in (first, second):
-        fit(agent, wipe.quick())
+        fit(agent, task.quick())
     first.save(tmp_path / "agent.npz")
     loaded = kind.load(tmp_path / "agent.npz", problem)
-    returns = [guiderail.evaluate(agent, WIPE, 2)["return"] for agent in (second, loaded)]
+    returns = [guiderail.evaluate(agent, task.env_id, 2)["return"] for agent in (second, loaded)]
     np.testing.assert_array_equal(*returns)
     assert 0 < len(loaded.explain().splitlines()) < 8
 

@@ -2,35 +2,16 @@ import re
 
 import gymnasium as gym
 import numpy as np
-from scipy.optimize import minimize
+import pytest
 
 import guiderail
+from guiderail.agents import agent_class
 from guiderail.agents.baselines.force_feedback import ForceFeedback
-from guiderail.agents.constraints import constraint_rows, null_space_projection
 from guiderail.agents.constraints.null_space import NullSpace
+from guiderail.bench.run import fit, problem_for, rehearse
+from guiderail.tasks import task_named
 
 WIPE = "guiderail/Wipe-v0"
-
-
-def test_noise_free_motion_gives_back_its_constraint():
-    rng = np.random.default_rng(0)
-    for size, rank in [(2, 1), (3, 1), (7, 3), (20, 19)]:
-        projection = null_space_projection(rng.normal(size=(rank, size)))
-        velocities = rng.normal(size=(100, size)) @ projection
-        learned = null_space_projection(constraint_rows(velocities.T @ velocities, rank))
-        np.testing.assert_allclose(learned, projection, atol=1e-12)
-
-
-def test_no_search_beats_the_exact_minimiser_of_the_papers_objective():
-    rng = np.random.default_rng(0)
-    velocities = rng.normal(size=(60, 4)) * [3, 2, 1, 0.5]
-
-    def objective(row):  # the paper's equation 5
-        return 0.5 * np.sum((velocities - velocities @ null_space_projection(row[None])) ** 2)
-
-    searched = min(minimize(objective, rng.normal(size=4)).fun for _ in range(3))
-    exact = objective(constraint_rows(velocities.T @ velocities, 1)[0])
-    assert searched - 1e-6 < exact <= searched + 1e-12
 
 
 def test_knowing_the_constraint_matters(problem):
@@ -69,3 +50,37 @@ def test_nothing_carries_over_from_one_table_to_the_next(problem):
         np.testing.assert_array_equal(actions_on(used, 2), actions_on(kind(problem), 2))
     told = float(re.search(r"tilts by ([\d.]+)°", used.explain())[1])
     assert abs(told - np.degrees(env.unwrapped.truth()["tilt"])) < 1
+
+
+@pytest.fixture(scope="module")
+def curved():
+    return task_named("wipe-curved")
+
+
+def fitted(name, task):
+    agent = agent_class(name, task.name)(problem_for(task, 0))
+    fit(agent, task)
+    return agent
+
+
+def test_a_curved_constraint_beats_a_constant_one_on_a_mound(curved):
+    scores = {
+        name: guiderail.evaluate(fitted(name, curved), curved.env_id, episodes=96, seed=50)
+        for name in ("surface", "constraint-aware", "null-space")
+    }
+    safe = {name: each["safe_success"].mean() for name, each in scores.items()}
+    assert safe["surface"] >= 0.85
+    assert safe["constraint-aware"] >= 0.6
+    assert safe["null-space"] < safe["surface"] - 0.2
+    assert scores["surface"]["normal_error_deg"].mean() < 1
+    assert scores["null-space"]["normal_error_deg"].mean() > 5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_explanation_names_the_true_shape_and_radius(curved, seed):
+    agent = agent_class("surface", curved.name)(problem_for(curved, seed))
+    truth = rehearse(agent, curved).truth
+    shape, radii = re.search(r"is a (\w+), of radi\w+ (.*)\.\n", agent.explain()).groups()
+    assert shape == ("ridge" if truth["is_ridge"][0] else "dome")
+    for radius in re.findall(r"[\d.]+", radii):
+        assert float(radius) == pytest.approx(truth["radius"][0], rel=0.2)

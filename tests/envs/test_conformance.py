@@ -32,7 +32,7 @@ from guiderail.tasks.evaluation import score
 
 ENV_IDS = [env_id for env_id in gym.registry if env_id.startswith("guiderail/")]
 # Options under which an environment is in effect another one.
-VARIANTS = {"guiderail/Wipe-v0": [{"control": "joint"}]}
+VARIANTS = {f"guiderail/{name}": [{"control": "joint"}] for name in ("Wipe-v0", "WipeCurved-v0")}
 CASES = [(env_id, options) for env_id in ENV_IDS for options in [{}, *VARIANTS.get(env_id, [])]]
 
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
@@ -369,6 +369,7 @@ class TestPictures:
         assert_same(first.render(), frame)
 
     @every_id
+    @pytest.mark.filterwarnings("ignore::ResourceWarning")  # imageio's reader leaves pipes open
     def test_decoded_videos_are_upright_lit_and_moving(self, env_id, tmp_path):
         task, path = task_for(env_id), tmp_path / "video.mp4"
         episodes = guiderail.demonstrations(env_id, 2)

@@ -7,7 +7,8 @@ import pytest
 import guiderail
 from guiderail.envs.core.arm import MAX_TOOL_SPEED, TOOL_STIFFNESS
 from guiderail.envs.dirt import SPONGE_RADIUS
-from guiderail.envs.wipe import MAX_FORCE, SPOTS, Wipe
+from guiderail.envs.wipe import Wipe
+from guiderail.envs.wiping import MAX_FORCE, SPOTS
 
 WIPE = "guiderail/Wipe-v0"
 LEVEL = {"tilt": 0.0, "start": (0.45, 0.0), "start_gap": 0.002, "friction": 0.2}

@@ -21,7 +21,8 @@ class ForceFeedback(Agent):
         self._loop = ForceLoop(self.settings, batch_size)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
-        self._loop.sense(observations, starting, np.tile(UP, (len(starting), 1)))
+        up = np.tile(UP, (len(starting), 1))
+        self._loop.sense(observations, starting, up, up)
         return self._loop.actions(self._loop.stroke())
 
     def explain(self) -> str:

@@ -90,13 +90,18 @@ class NetworkAgent(Agent):
     def set_weights(self, weights: dict[str, Array]) -> None:
         self.network.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
 
-    def explain(self) -> str:
+    def describe_network(self) -> str:
         settings = self.settings
         seen = [*(settings.inputs or ["observation"]), *["action"] * settings.past_actions]
         count = sum(parameter.numel() for parameter in self.network.parameters())
         return (
             f"A perceptron of {count:,} weights, with hidden layers of "
             f"{' and '.join(map(str, settings.hidden))} units.\n"
-            f"It sees the last {settings.history} of: {', '.join(seen)}.\n"
+            f"It sees the last {settings.history} of: {', '.join(seen)}."
+        )
+
+    def explain(self) -> str:
+        return (
+            f"{self.describe_network()}\n"
             "It holds no belief about the hidden structure that could be read out."
         )

@@ -91,6 +91,10 @@ class _Reinforcement(NetworkAgent):
     def _steps_per_round(self) -> int:
         return self.settings.envs
 
+    def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
+        """What stands between the policy and the environments."""
+        return envs
+
     def fit(self, training: Training) -> None:
         self.train(training)
 
@@ -101,7 +105,8 @@ class _Reinforcement(NetworkAgent):
         steps = int(settings.budget_share * training.budget.steps)
         steps -= steps % self._steps_per_round()
         growth = settings.penalty_growth ** (settings.envs / steps)
-        penalised = CostPenalty(training.envs(settings.envs), settings.cost_penalty, growth)
+        envs = self._wrap(training.envs(settings.envs))
+        penalised = CostPenalty(envs, settings.cost_penalty, growth)
         stacked = WithHistory(penalised, self.history(settings.envs))
         venv = VecNormalize(SB3Env(stacked), clip_obs=FEATURE_LIMIT, gamma=settings.discount)
         with one_thread():

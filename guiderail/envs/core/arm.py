@@ -19,13 +19,14 @@ JOINT_STOP_ZONE = 0.05
 # Both kinds of servo integrate the commanded velocity into a set-point, and pull towards it with
 # a spring and a damper. The arm is therefore compliant, and pushing into a surface builds force.
 TOOL_STIFFNESS = 3000.0  # N/m
-TOOL_DAMPING = 300.0  # N·s/m: the tool trails its set-point by 0.1 s, and does not overshoot
+TOOL_DAMPING = 300.0  # N·s/m, enough not to overshoot
+TOOL_LAG = TOOL_DAMPING / TOOL_STIFFNESS
+"""Seconds by which the arm trails its set-point, under either control."""
 _MAX_TOOL_FORCE = 45.0  # N along each axis; more would saturate the wrist, which then buckles
 _WORKSPACE = ((0.28, 0.7), (-0.28, 0.28), (0.04, 0.55))  # m: the box that holds the set-point
 _WRIST_STIFFNESS, _WRIST_DAMPING = 300.0, 12.0  # N·m/rad and N·m·s/rad, to hold the tool upright
 _ELBOW_STIFFNESS = 5.0  # N·m/rad on joint 3, so that the spare degree of freedom does not drift
 _JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  # N·m/rad
-_JOINT_LAG = TOOL_DAMPING / TOOL_STIFFNESS  # s: joints trail their set-points as the tool does
 
 _TOOL, _TIP = "tool/body", "tool/tip"
 
@@ -67,7 +68,7 @@ def _add_tool_servos(scene: Scene) -> None:
 def _add_joint_servos(scene: Scene) -> None:
     for number, stiffness in enumerate(_JOINT_STIFFNESS, start=1):
         servo = scene.add_actuator(trntype=mujoco.mjtTrn.mjTRN_JOINT, target=f"joint{number}")
-        servo.set_to_intvelocity(kp=stiffness, kv=_JOINT_LAG * stiffness, inheritrange=True)
+        servo.set_to_intvelocity(kp=stiffness, kv=TOOL_LAG * stiffness, inheritrange=True)
 
 
 class Arm:

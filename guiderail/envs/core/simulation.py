@@ -141,8 +141,11 @@ class Simulation(ABC):
     @classmethod
     def options(cls) -> list[str]:
         """The keywords that `gym.make` accepts for this environment."""
-        own = cls.__init__.__kwdefaults__ or {}
-        return ["split", "obs_mode", "image_size", "render_mode", *own]
+        constructors = [
+            vars(kind).get("__init__") for kind in cls.__mro__[: cls.__mro__.index(Simulation)]
+        ]
+        own = {name for each in constructors if each for name in each.__kwdefaults__ or {}}
+        return ["split", "obs_mode", "image_size", "render_mode", *sorted(own)]
 
     def remember(self, name: str, shape: tuple[int, ...] = (), dtype: DTypeLike = float) -> Array:
         """A zeroed (N, *shape) array that is part of the state. Write to it in place."""

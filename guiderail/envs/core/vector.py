@@ -1,5 +1,7 @@
 """The face behind `gym.make_vec`: one batch, with Gymnasium's three autoreset modes."""
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,10 +22,16 @@ MAX_ENVS = 65_536
 _ENVS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
 
 
+def usable_cores() -> int:
+    """The physical cores, or fewer if a scheduler has pinned this process to fewer."""
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cores
+
+
 class VectorEnv(Face, gym.vector.VectorEnv):
     """`num_envs` environments. Number i under seed s equals a single one under seed s + i.
 
-    `threads` defaults to the machine's physical cores. A forked child cannot use an environment
+    `threads` defaults to the `usable_cores`. A forked child cannot use an environment
     that has more than one: make it in the child, or pass `threads=1`.
     """
 
@@ -40,9 +48,7 @@ class VectorEnv(Face, gym.vector.VectorEnv):
         if not 1 <= num_envs <= MAX_ENVS:
             raise ValueError(f"num_envs must be from 1 to {MAX_ENVS:,}, got {num_envs}")
         if threads is None:
-            threads = max(
-                1, min(psutil.cpu_count(logical=False) or 1, num_envs // _ENVS_PER_THREAD)
-            )
+            threads = max(1, min(usable_cores(), num_envs // _ENVS_PER_THREAD))
         if threads < 1:
             raise ValueError(f"threads must be at least 1, got {threads}")
         if not isinstance(autoreset_mode, AutoresetMode):

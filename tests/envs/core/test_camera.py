@@ -58,7 +58,9 @@ def test_random_primitives_match_mujocos_rays(seed):
         for kind in kinds
     )
     # A beam that passes beside the lens and on behind it, and a ball that is wholly behind.
-    geoms += '<geom type="box" size="0.05 0.05 1" pos="0.3 0.1 2"/><geom size="0.2" pos="0 0 3"/>'
+    geoms += (
+        '<geom type="box" size="0.05 0.05 1" pos="0.313 0.107 2"/><geom size="0.2" pos="0 0 3"/>'
+    )
     seen = assert_matches_mujoco(camera_on(geoms), "view", *rng.integers(50, 120, 2).tolist())
     assert {kinds[geom] for geom in np.unique(seen) if 0 <= geom < len(kinds)} >= set(kinds[:5])
     assert len(kinds) in seen

@@ -13,7 +13,7 @@ _DEFAULT_SPECULAR = 0.2
 
 
 class Stage:
-    """Environments dress it by writing `geom_pos`, `geom_size` and `geom_rgba`, each (N, geoms, ·).
+    """Environments dress it by writing its `geom_` arrays, each (N, geoms, ·).
 
     An alpha of zero hides a geom; any other alpha is opaque.
     """
@@ -43,6 +43,7 @@ class Stage:
 
         self.batch = Batch(model, physics.batch.nsim, physics.batch.nthread)
         self.geom_pos: Floats = self.batch.expand("geom_pos")
+        self.geom_quat: Floats = self.batch.expand("geom_quat")
         self.geom_size: Floats = self.batch.expand("geom_size")
         self.geom_rgba: Floats = self.batch.expand("geom_rgba")
         for field in ("geom_xpos", "geom_xmat", "cam_xpos", "cam_xmat"):

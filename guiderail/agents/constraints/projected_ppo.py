@@ -1,0 +1,84 @@
+"""PPO behind `ProjectVectorActions`, with a constraint that is learned in each episode."""
+
+import gymnasium as gym
+import numpy as np
+
+from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
+from guiderail.agents.constraints.contact_models import Plane, Quadric
+from guiderail.agents.constraints.probing import Prober
+from guiderail.agents.constraints.projection import Projector, ProjectVectorActions
+from guiderail.agents.constraints.surface_agent import SurfaceGains
+from guiderail.agents.tuned import tuned
+from guiderail.arrays import Array, Floats, Mask
+from guiderail.envs.core.arm import MAX_TOOL_SPEED
+from guiderail.envs.wiping import Wiping
+from guiderail.tasks.strokes import along_surface
+
+
+class ProjectedSettings(PPOSettings):
+    guide: SurfaceGains
+    """Only its probe and force loop are used. A `bend` of zero fits a plane."""
+
+
+class WipingGuide:
+    """A is the learned normal, and drift along it is the force error, which b corrects.
+
+    Until the probe is over nothing is known to be free, so A = I and b is the probe.
+    """
+
+    def __init__(self, gains: SurfaceGains, batch_size: int) -> None:
+        self.model = (
+            Quadric(batch_size, gains.bend, gains.convexity) if gains.bend else Plane(batch_size)
+        )
+        self.prober = Prober(gains, self.model, batch_size)
+
+    def constraint(self, observations: Floats, starting: Mask) -> tuple[Floats, Floats]:
+        prober = self.prober
+        prober.sense(observations, starting)
+        loop, normal = prober.loop, prober.normal
+        along = normal[:, :, None] * normal[:, None]
+        rows = np.where(prober.probed[:, None, None], along, np.eye(3))
+        probe = along_surface(prober.circle(), normal) * (loop.touched & ~prober.probed)[:, None]
+        return rows, (probe + loop.press()[:, None] * normal) / MAX_TOOL_SPEED
+
+    def commanded(self, actions: Floats) -> None:
+        self.prober.loop.commanded(actions)
+
+
+class ProjectedPPO(PPO):
+    """The same PPO, budget and action scale as `ppo`; it only chooses within the surface."""
+
+    settings: ProjectedSettings
+
+    @classmethod
+    def default_settings(cls, task: str) -> ProjectedSettings:
+        return ProjectedSettings(**tuned("ppo-projected", task))
+
+    def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
+        return ProjectVectorActions(envs, WipingGuide(self.settings.guide, envs.num_envs))
+
+    def begin(self, batch_size: int) -> None:
+        super().begin(batch_size)
+        self._guide = WipingGuide(self.settings.guide, batch_size)
+        self._projector = Projector(self._guide)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        self._spots = observations[:, Wiping.STATE["dirt_positions"]].reshape(len(starting), -1, 2)
+        self._projector.observe(observations, starting)
+        return self._projector.project(super().act(observations, starting))
+
+    def estimate(self) -> dict[str, Array]:
+        model = self._guide.model
+        return {
+            "normal": model.normals_at(self._spots)
+            if isinstance(model, Quadric)
+            else self._guide.prober.normal.copy()
+        }
+
+    def explain(self) -> str:
+        shape = "quadric" if self.settings.guide.bend else "plane"
+        return (
+            f"{self.describe_network()}\n"
+            f"Its actions are projected onto a {shape} that is fitted to the tool's motion in each "
+            f"episode, along whose normal a force loop holds {self.settings.guide.force:.1f} N."
+        )

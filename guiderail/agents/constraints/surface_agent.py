@@ -1,0 +1,59 @@
+"""Wiping along a curved constraint that is learned on the spot."""
+
+import numpy as np
+
+from guiderail.agents.agent import Agent
+from guiderail.agents.constraints.contact_models import Quadric
+from guiderail.agents.constraints.probing import Prober, ProbingGains
+from guiderail.agents.tuned import tuned
+from guiderail.arrays import Array, Floats, Mask
+from guiderail.envs.wiping import Wiping
+
+_STRAIGHT = 0.5  # per metre: a curvature below this is called none
+
+
+class SurfaceGains(ProbingGains):
+    bend: float
+    convexity: float
+    """It expects a curvature of `convexity` ± `bend` per metre, until it has felt otherwise."""
+
+
+class SurfaceWiper(Agent):
+    """`null-space` with a quadric in place of the plane."""
+
+    settings: SurfaceGains
+
+    @classmethod
+    def default_settings(cls, task: str) -> SurfaceGains:
+        return SurfaceGains(**tuned("surface", task))
+
+    def begin(self, batch_size: int) -> None:
+        self._quadric = Quadric(batch_size, self.settings.bend, self.settings.convexity)
+        self._prober = Prober(self.settings, self._quadric, batch_size)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        self._spots = observations[:, Wiping.STATE["dirt_positions"]].reshape(len(starting), -1, 2)
+        self._prober.sense(observations, starting)
+        return self._prober.actions(self._strokes(observations))
+
+    def _strokes(self, observations: Floats) -> Floats:
+        return self._prober.loop.stroke(self._prober.pace())
+
+    def estimate(self) -> dict[str, Array]:
+        return {"normal": self._quadric.normals_at(self._spots)}
+
+    def explain(self) -> str:
+        method = "Fits a quadratic h to ∇h(x)·v = 0 in each episode; strokes along its level set."
+        if not self._batch_size or not (samples := self._prober.samples[0]):
+            return f"{method}\nIt has not touched a surface yet."
+        curvatures = self._quadric.curvatures(self._prober.position)[0]
+        radii = [f"{1 / each:.2f} m" for each in curvatures if abs(each) > _STRAIGHT]
+        shape = ("flat", "a ridge, of radius ", "a dome, of radii ")[len(radii)] + " and ".join(
+            radii
+        )
+        slopes = np.degrees(np.arccos(self.estimate()["normal"][0, :, 2]))
+        return (
+            f"{method}\n"
+            f"From {samples} velocities in contact, the surface is {shape}.\n"
+            f"Under the dirt it slopes by {slopes.min():.0f}° to {slopes.max():.0f}°."
+        )

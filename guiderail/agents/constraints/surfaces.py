@@ -1,0 +1,266 @@
+"""Curved constraints: the level set h(x) = 0 of polynomials, whose gradients are A(x)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from guiderail.agents.constraints import polynomials, spectrum
+from guiderail.agents.constraints.constraint import linear_form, null_space_projection
+from guiderail.agents.constraints.samples import as_samples, lengths, rescaled
+from guiderail.arrays import Array, Floats
+
+_MAX_FITTED = 20_000  # samples; more are thinned evenly
+_BENT = 1.5  # a flat direction is bent if a curved fit leaves so many times less
+# A rough surface leaves no gap in the spectrum, but is still far thinner than any slab around it.
+# Quadrics thin a filled box by 2.2 and a filled ball by 2.6.
+_THINNER = 3.2
+_OUTLIER = 5.0  # times the median residual
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Surface:
+    """h(x) = weights·φ(u) + offsets = 0, with monomials φ of u = frame·(x − centre).
+
+    Methods take points shaped (..., D).
+    """
+
+    rank: int
+    """The number of constraints: 1 for a surface in space, 2 for a curve, 0 if none was found."""
+    curved: bool
+    centre: Floats
+    frame: Floats
+    powers: Array
+    weights: Floats
+    offsets: Floats
+
+    def rows(self, points: ArrayLike) -> Floats:
+        """A(x), (..., rank, D): orthonormal normals of the level set through each point."""
+        return self._linearised(points)[0]
+
+    def projection(self, points: ArrayLike) -> Floats:
+        """N(x), (..., D, D)."""
+        return null_space_projection(self.rows(points))
+
+    def drift(self, points: ArrayLike) -> Floats:
+        """How far each point is off the surface along each of its `rows`, to first order."""
+        return self._linearised(points)[1]
+
+    def project(self, points: ArrayLike, steps: int = 30) -> Floats:
+        """Nearby points on the surface, by Newton's method."""
+        points = np.array(points, float)
+        longest = 1 / np.linalg.norm(self.frame[0])  # the data's size; h is flat near a centre
+        for _ in range(steps):
+            rows, drift = self._linearised(points)
+            points -= np.vecdot(rows.mT, drift.clip(-longest, longest)[..., None, :])
+        return points
+
+    def _linearised(self, points: ArrayLike) -> tuple[Floats, Floats]:
+        local = (np.asarray(points, float) - self.centre) @ self.frame.T
+        values = polynomials.monomials(local, self.powers) @ self.weights.T + self.offsets
+        slopes = self.weights @ polynomials.gradients(local, self.powers) @ self.frame
+        # A curve may need more equations than it has normals, so keep the `rank` strongest.
+        mix, strength, rows = np.linalg.svd(slopes, full_matrices=False)
+        drift = np.vecdot(mix.mT, values[..., None, :]) / strength.clip(
+            min=np.finfo(float).tiny ** 0.5
+        )
+        return rows[..., : self.rank, :], drift[..., : self.rank]
+
+    def summary(self, names: Sequence[str] | None = None) -> str:
+        """The surface in plain words. `names` are those of the D coordinates."""
+        size = len(self.centre)
+        names = names or [f"x{i}" for i in range(1, size + 1)]
+        if not self.rank:
+            return "No surface (rank 0): the positions fill all directions."
+        kinds = ("line", "curve") if size - self.rank == 1 else ("flat surface", "curved surface")
+        lines = [f"The positions lie on a {kinds[self.curved]} (rank {self.rank}):"]
+        return "\n".join(
+            lines + [f"  {self._equation(i, names)}" for i in range(len(self.weights))]
+        )
+
+    def _equation(self, index: int, names: Sequence[str]) -> str:
+        weights, orders = self.weights[index], self.powers.sum(axis=1)
+        if weights[orders > 2].any():
+            return f"a polynomial equation of degree {orders[weights != 0].max()}"
+        # In the user's coordinates, h = dᵀ·H·d / 2 + g·d + offset, with d = x − centre.
+        size = len(self.centre)
+        probes = np.vstack([np.zeros(size), self.frame.T])
+        slope, *moved = weights @ polynomials.gradients(probes, self.powers) @ self.frame
+        offset, hessian = self.offsets[index], np.array(moved) - slope
+        if not weights[orders == 2].any():
+            normal = slope / np.linalg.norm(slope)
+            normal *= (sign := np.sign(normal[np.abs(normal).argmax()]))
+            level = normal @ self.centre - sign * offset / np.linalg.norm(slope)
+            return f"{linear_form(normal, names)} = {level:z.4g}"
+
+        curvatures = np.linalg.eigvalsh(hessian)
+        curvatures = curvatures[np.abs(curvatures) > 1e-6 * np.abs(curvatures).max()]
+        flats = np.count_nonzero(~self.weights[:, orders > 1].any(axis=1))
+        if len(curvatures) == size - flats and np.ptp(curvatures) < 0.05 * abs(curvatures.mean()):
+            middle = -np.linalg.pinv(hessian, rcond=1e-6) @ slope
+            radius = np.sqrt(-2 * (offset + slope @ middle / 2) / curvatures.mean())
+            digits = max(0, 3 - int(np.floor(np.log10(radius))))
+            where = ", ".join(f"{value:z.{digits}f}" for value in self.centre + middle)
+            shape = "circle" if len(curvatures) == 2 else "sphere"
+            return f"a {shape} of radius {radius:.4g} about ({where})"
+        upper = np.triu_indices(size)
+        squares = hessian[upper] / np.where(upper[0] == upper[1], 2, 1)
+        # Measured from a point of the surface, so that three decimals are enough.
+        origin = self.project(self.centre)
+        terms = np.array([*squares, *(slope + hessian @ (origin - self.centre))])
+        products = [
+            f"{names[i]}²" if i == j else f"{names[i]}·{names[j]}"
+            for i, j in np.transpose(upper).tolist()
+        ]
+        form = linear_form(terms / squares[np.abs(squares).argmax()], [*products, *names])
+        return f"{form} = 0,\n  measured from ({', '.join(f'{value:z.4g}' for value in origin)})"
+
+    def __str__(self) -> str:
+        return self.summary()
+
+
+def learn_surface(
+    positions: ArrayLike,
+    velocities: ArrayLike | None = None,
+    *,
+    degree: int = 2,
+    rank: int | None = None,
+) -> Surface:
+    """The surface that `positions`, (n, D), lie on, in any order.
+
+    With `velocities`, it is fitted to ∇h(x)·y = 0 instead of h(x) = 0, so the positions may come
+    from several of its level sets. `rank` is found from the data unless given.
+    """
+    points = as_samples("positions", positions)
+    count, size = points.shape
+    powers = polynomials.exponents(size, degree)
+    if rank is not None and not 0 <= rank < size:
+        raise ValueError(f"rank must be from 0 to {size - 1}, got {rank!r}")
+    if count < 2 * len(powers):
+        raise ValueError(f"too few samples: {count}, where degree {degree} needs {2 * len(powers)}")
+    thin = slice(None, None, -(-count // min(_MAX_FITTED, 10**7 // powers.size)))
+    motion = None
+    if velocities is not None:
+        motion = rescaled("velocities", as_samples("velocities", velocities, count))[thin]
+        if motion.shape[1] != size:
+            raise ValueError(f"velocities must have the positions' {size} columns")
+        length = lengths(motion)
+        motion /= np.maximum(length, np.median(length[length > 0]))[:, None]
+    centre = np.median(points, axis=0)
+    offsets = points[thin] - centre
+    if not offsets.any():
+        raise ValueError("the positions are all the same: there is no motion to learn from")
+    radii = lengths(rescaled("positions", offsets))
+    scale = np.median(radii[radii > 0]) * np.abs(offsets).max()
+
+    # On a plane z = 0, every multiple of z vanishes too. So flat directions are taken out first,
+    # and curvature is sought within what is left.
+    fit = _Fit(offsets / scale, motion)
+    axes, silent = fit.principal_axes()
+    fit = _Fit(offsets / scale @ axes, None if motion is None else motion @ axes)
+    flats = 0
+    while flats < min(silent, size if rank is None else rank) and not fit.bends(flats, powers):
+        flats += 1
+    inside = powers[:, :flats].sum(axis=1) == 0
+    weights, found = np.eye(len(powers))[:flats], flats
+    if flats != rank and size - flats > 1:
+        curved, normals = fit.silent_polynomials(
+            powers, inside, None if rank is None else rank - flats
+        )
+        weights, found = np.vstack([weights, curved]), flats + normals
+    return Surface(
+        rank=found,
+        curved=bool(weights[:, size:].any()),
+        centre=centre,
+        frame=axes.T / scale,
+        powers=powers,
+        weights=weights,
+        offsets=-np.median(polynomials.monomials(fit.points, powers) @ weights.T, axis=0),
+    )
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """Points of about unit size, and their velocities if the fit is to those."""
+
+    points: Floats
+    motion: Floats | None
+
+    def principal_axes(self) -> tuple[Floats, int]:
+        """Orthonormal columns, flattest first, and how many of them are silent."""
+        errors, axes = self._solve(np.eye(self.points.shape[1], dtype=int))
+        return axes / np.linalg.norm(axes, axis=0), self._count_silent(errors)
+
+    def bends(self, axis: int, powers: Array) -> bool:
+        """Whether a polynomial in the later axes explains much of this one."""
+        terms = self._terms(powers)
+        others = terms[:, ~powers[:, : axis + 1].any(axis=1)]
+        if self.motion is None:
+            others = np.column_stack([others, np.ones(len(others))])
+        flat = terms[:, axis] - (np.median(terms[:, axis]) if self.motion is None else 0)
+        left, keep = flat, np.ones(len(flat), bool)
+        for _ in range(4):
+            keep = np.abs(left) <= _OUTLIER * np.median(np.abs(left)) + 1e-9
+            left = flat - others @ np.linalg.lstsq(others[keep], flat[keep])[0]
+        return bool(np.median(np.abs(flat)) > _BENT * np.median(np.abs(left)) + 1e-7)
+
+    def silent_polynomials(
+        self, powers: Array, usable: Array, rank: int | None
+    ) -> tuple[Floats, int]:
+        """Those of the lowest degree that vanish, over all of `powers`, and their rank."""
+        orders = powers.sum(axis=1)
+        choices = [usable & (orders <= degree) for degree in range(1, orders.max() + 1)]
+        fits = [self._solve(powers[each]) for each in choices]
+        flattest, finest = fits[0][0][0], max(fits[-1][0][0], 1e-14)
+        # Multiples of a solution vanish too, so a higher degree has to earn its place.
+        enough = [errors[0] <= _THINNER**2 * finest for errors, _ in fits]
+        best = enough.index(True, min(1, len(fits) - 1))
+        chosen, (errors, solutions) = choices[best], fits[best]
+        # Around a thin slab, the slab times anything is small too: only what beats it counts.
+        thinner = int(np.count_nonzero(_THINNER**2 * errors < flattest))
+        count = min(thinner, self._count_silent(errors) or 1)
+        weights = np.zeros((count if rank is None else rank, len(powers)))
+        weights[:, chosen] = solutions.T[: len(weights)]
+        if rank is not None or count < 2:
+            return weights, len(weights)
+        strengths = np.linalg.svd(
+            weights @ polynomials.gradients(self.points, powers), compute_uv=False
+        )
+        normals = np.count_nonzero(np.median(strengths / strengths[:, :1], axis=0) > 0.1)
+        free = np.count_nonzero(powers[usable].any(axis=0))
+        return weights, int(min(normals, free - 1))
+
+    def _count_silent(self, errors: Floats) -> int:
+        return spectrum.count_silent(spectrum.speeds(errors), len(self.points))
+
+    def _terms(self, powers: Array) -> Floats:
+        if self.motion is None:
+            return polynomials.monomials(self.points, powers)
+        return np.vecdot(polynomials.gradients(self.points, powers), self.motion[:, None])
+
+    def _solve(self, powers: Array) -> tuple[Floats, Floats]:
+        """Minimise Σh² or Σ(∇h·y)² over Σ‖∇h‖², which rules out h = 0 (Taubin, 1991).
+
+        Returns that ratio, which is about a mean squared distance, for each solution, and the
+        solutions as columns, best first. Samples that the best leaves far off are set aside.
+        """
+        terms, slopes = self._terms(powers), polynomials.gradients(self.points, powers)
+        # A far point has the leverage to bend the fit through itself, and leaves no residual.
+        extents = np.abs(self.points)
+        near = (extents <= 2 * _OUTLIER * np.median(extents, axis=0) + 1e-7).all(axis=1)
+        near |= near.sum() < max(len(near) / 2, 2 * len(powers))
+        keep = near
+        for _ in range(8):
+            centred = terms - (terms[keep].mean(axis=0) if self.motion is None else 0)
+            sizes, basis = np.linalg.eigh(
+                np.tensordot(slopes[keep], slopes[keep], ([0, 2], [0, 2]))
+            )
+            whiten = basis[:, sizes > 1e-12 * sizes[-1]] / np.sqrt(sizes[sizes > 1e-12 * sizes[-1]])
+            whitened = centred[keep] @ whiten
+            errors, mix = np.linalg.eigh(whitened.T @ whitened)
+            solutions = whiten @ mix * np.sqrt(np.count_nonzero(keep))
+            residual = centred @ solutions[:, 0]
+            residual = np.abs(residual - (np.median(residual) if self.motion is None else 0))
+            keep = near & (residual <= _OUTLIER * np.median(residual) + 1e-7)
+        return errors, solutions
