@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEMO := runs/demo
+BOARD := $(BIN)/guiderail bench --out leaderboards/results
 
 .PHONY: install demo test lint speed leaderboard lock
 
@@ -36,12 +37,14 @@ lint: $(INSTALLED)
 
 speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/speed.py .peers/bin/python
+	$(BIN)/python benchmarks/constraints.py
 
 # Runs the rows that are missing, and rewrites the page.
 leaderboard: $(INSTALLED)
-	$(BIN)/guiderail bench wipe --out leaderboards/results --seeds 5 \
+	$(BOARD) wipe wipe-curved --seeds 5 \
 		--agent null-space --agent force-feedback --agent bc --agent expert --agent random --agent zero
-	$(BIN)/guiderail bench wipe --out leaderboards/results --agent ppo --agent sac
+	$(BOARD) wipe-curved --seeds 5 --agent surface --agent constraint-aware
+	$(BOARD) wipe wipe-curved --agent ppo-projected --agent ppo --agent sac
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

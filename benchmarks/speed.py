@@ -15,16 +15,16 @@ from statistics import median
 from typing import Any
 
 import gymnasium as gym
-import psutil
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 import guiderail
+from guiderail.envs.core.vector import usable_cores
 
 WIPE = "guiderail/Wipe-v0"
-CORES = psutil.cpu_count(logical=False) or 1
+CORES = usable_cores()
 MEMORY = f"""
 import gymnasium as gym, guiderail, psutil
 envs = gym.make_vec("{WIPE}", 1024)

@@ -40,22 +40,27 @@ def terminal(boards: list[Board]) -> Group:
     for board in boards:
         parts += [Text(_heading(board), style="bold"), Text(_terms(board) + "\n")]
         for table in _tables(board):
-            drawn = RichTable(
-                title=Text(table.title),
-                title_justify="left",
-                box=box.SIMPLE_HEAD,
-                pad_edge=False,
-                show_edge=False,
-                collapse_padding=True,
-            )
-            for name in table.header:
-                drawn.add_column(Text(name), overflow="fold", no_wrap=name != "uses")
-            for i, (row, cells) in enumerate(zip(board.rows, table.rows, strict=True)):
-                if i and row.privileged and not board.rows[i - 1].privileged:
-                    drawn.add_row()
-                drawn.add_row(*map(Text, cells))
-            parts += [drawn, Text()]
+            fair = sum(not row.privileged for row in board.rows)
+            parts += [for_terminal(table, break_before=fair), Text()]
     return Group(*parts, Text(_NOTE))
+
+
+def for_terminal(table: Table, break_before: int = 0) -> RichTable:
+    drawn = RichTable(
+        title=Text(table.title),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for name in table.header:
+        drawn.add_column(Text(name), overflow="fold", no_wrap=name != "uses")
+    for i, cells in enumerate(table.rows):
+        if 0 < i == break_before:
+            drawn.add_row()
+        drawn.add_row(*map(Text, cells))
+    return drawn
 
 
 def markdown(boards: list[Board]) -> str:
@@ -77,18 +82,18 @@ def _literal(text: str) -> str:
     return re.sub(r"([\\`*_<>|&~#$]|(?<=\])[(\[:])", r"\\\1", text)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Names come from files: keep line breaks and terminal escapes out of the tables."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _heading(board: Board) -> str:
-    return _printable(board.task) + (" (quick runs: not for comparison)" if board.quick else "")
+    return printable(board.task) + (" (quick runs: not for comparison)" if board.quick else "")
 
 
 def _terms(board: Board) -> str:
     budget = " and ".join(f"{amount:,} {name}" for name, amount in reversed(board.budget.items()))
-    return _printable(f"{board.env_id}, with a budget of {budget}.")
+    return printable(f"{board.env_id}, with a budget of {budget}.")
 
 
 def _tables(board: Board) -> Iterator[Table]:
@@ -103,18 +108,18 @@ def _tables(board: Board) -> Iterator[Table]:
         [_name(row), *(_cell(name, row.score("standard", name)) for name in structure), *_used(row)]
         for row in board.rows
     ]
-    header = ["agent", *map(_printable, structure), "uses", "steps", "demos", "fit s", "runs"]
+    header = ["agent", *map(printable, structure), "uses", "steps", "demos", "fit s", "runs"]
     yield Table("Structure (standard split), and what each agent used", header, rows)
 
 
 def _name(row: Row) -> str:
-    return _printable(row.agent) + " †" * row.privileged
+    return printable(row.agent) + " †" * row.privileged
 
 
 def _used(row: Row) -> list[str]:
     runs = row.runs
     return [
-        ", ".join(runs[0].uses) or "nothing",
+        ", ".join(runs[0].uses).replace("demonstrations", "demos") or "nothing",
         f"{max(run.env_steps for run in runs):,}",
         f"{max(run.demonstrations for run in runs):,}",
         f"{fmean(run.fit_seconds for run in runs):.0f}",

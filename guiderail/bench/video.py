@@ -17,7 +17,7 @@ from guiderail.tasks.rollout import play
 from guiderail.tasks.task import Task
 
 # One palette for the whole GIF, and no dithering, so that only what moves is stored.
-_GIF_FILTER = "split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"
+_GIF_FILTER = "split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none"
 _FORMATS = (".mp4", ".gif")
 
 

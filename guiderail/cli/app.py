@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from guiderail.cli import commands
+from guiderail.cli.constraints import constraints
 from guiderail.cli.display import messages
 
 app = typer.Typer(
@@ -17,6 +18,8 @@ app = typer.Typer(
 app.command("list")(commands.list_all)
 for command in (commands.bench, commands.report, commands.explain, commands.video, commands.demos):
     app.command()(command)
+app.command()(commands.reproduce)
+app.command()(constraints)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

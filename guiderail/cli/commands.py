@@ -1,6 +1,7 @@
 """The commands. Each reads its arguments, calls the library, and prints."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from guiderail.arrays import take
 from guiderail.bench import report as reports
 from guiderail.bench.jobs import Job
 from guiderail.bench.leaderboard import boards
+from guiderail.bench.reproduce import EXPERIMENTS
 from guiderail.bench.results import read_result, read_results
 from guiderail.bench.run import rehearse
 from guiderail.bench.video import write_video
@@ -101,7 +103,11 @@ def explain(task: TaskName, agent: AgentName, runs: Runs = RUNS, seed: RunSeed =
     episode = rehearse(fitted, job.task)
     truth = take(episode.truth, np.s_[-1:])
     lines = [fitted.explain(), "", "The truth in that episode (SI units, radians):"]
-    lines += [f"  {name}: {np.round(value[0], 3).tolist()}" for name, value in truth.items()]
+    with np.printoptions(precision=3, suppress=True, threshold=12, edgeitems=2):
+        lines += [
+            f"  {name}: {' '.join(np.array2string(value[0]).split())}"
+            for name, value in truth.items()
+        ]
     if (belief := fitted.estimate()) is not None:
         for name, measure in job.task.structure.items():
             lines.append(f"{name}: {measure(belief, truth)[0]:.3f}")
@@ -165,6 +171,26 @@ def demos(
         )
     output.print(f"Wrote {episodes} episodes to {folder}", soft_wrap=True)
     output.print(f'Load them with minari.load_dataset("{dataset}")', soft_wrap=True)
+
+
+def reproduce(
+    experiment: Annotated[str, Argument(metavar="NAME", help=", ".join(EXPERIMENTS))],
+    out: Annotated[Path, Option(metavar="DIR", help="Where NAME.png goes.")] = RUNS / "reproduce",
+    quick: Annotated[bool, Option("--quick", help="A few trials, to see that it runs.")] = False,
+) -> None:
+    """Rerun a published experiment: print its tables, and draw its figure."""
+    from guiderail.bench.figures import save_figure  # Matplotlib is slow to import
+
+    module = import_module(EXPERIMENTS[check_choice("experiment", experiment, EXPERIMENTS)])
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bars() as bars:
+        bar = bars.add_task(experiment, total=1)
+        tables, figure = module.reproduce(quick, lambda share: bars.update(bar, completed=share))
+    for table in tables:
+        output.print(reports.for_terminal(table), "")
+    path = out / f"{experiment}{'-quick' * quick}.png"
+    save_figure(figure, path)
+    messages.print(f"Wrote {path}")
 
 
 def _option(setting: str) -> tuple[str, Any]:

@@ -7,25 +7,7 @@ import pytest
 
 from guiderail.agents import AGENTS
 from guiderail.bench import datasets, video
-from guiderail.cli import main
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
-    monkeypatch.setenv("COLUMNS", "120")
-
-    def run(command, *, fails=False):
-        with pytest.raises(SystemExit) as stop:
-            main(command.split())
-        printed = capsys.readouterr()
-        assert bool(stop.value.code) == fails, printed.err
-        if fails:
-            assert printed.err.count("\n") == 1
-        return printed.err if fails else printed.out
-
-    return run
+from guiderail.tasks import TASKS
 
 
 def test_list_names_every_task_and_agent(cli):
@@ -72,6 +54,13 @@ def test_bench_report_and_explain(cli, tmp_path):
     assert all(word in board for word in ("quick", "Shifted", "normal_error_deg", "demonstrations"))
     assert result["explanation"] in cli("explain wipe --agent null-space --seed 1")
     assert "perceptron" in cli("explain wipe --agent bc")
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_can_show_its_truth(cli, task):
+    printed = cli(f"explain {task} --agent expert")
+    assert "The truth" in printed
+    assert "Succeeded" in printed
 
 
 def test_a_finished_run_is_never_replaced_unasked(cli, tmp_path):

@@ -1,0 +1,3 @@
+"""Published experiments, rerun. Each is a module whose `reproduce` returns tables and a figure."""
+
+EXPERIMENTS = {"null-space": "guiderail.bench.reproduce.null_space"}
