@@ -1,6 +1,6 @@
 """Tune a wiping controller's gains with CMA-ES, on validation seeds of the standard split.
 
-python leaderboards/tuning/controllers.py force-feedback
+python leaderboards/tuning/controllers.py wipe force-feedback
 """
 
 import cma
@@ -31,14 +31,21 @@ RANGES = {
     "probe_steps": (6, 20),
     "probe_speed": (0.02, 0.12),
     "ramp_steps": (1.0, 15.0),
+    "bend": (0.1, 5.0),
+    "convexity": (0.0, 4.0),
 }
 
 
 def main(
-    agent: str, generations: int = 60, episodes: int = 48, spread: float = 0.1, seed: int = 1
+    task_name: str,
+    agent: str,
+    generations: int = 60,
+    episodes: int = 48,
+    spread: float = 0.1,
+    seed: int = 1,
 ) -> None:
     """Search from the agent's present gains; print the best guess every ten generations."""
-    task = task_named("wipe")
+    task = task_named(task_name)
     kind, problem = agent_class(agent, task.name), problem_for(task, 0)
     start = kind.default_settings(task.name)
     names = list(start.model_dump())
