@@ -1,11 +1,12 @@
 """Rollout videos, as MP4 or GIF."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import gymnasium as gym
-import imageio_ffmpeg
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
 from guiderail.bench.overlay import annotate
@@ -18,6 +19,7 @@ from guiderail.tasks.task import Task
 
 # One palette for the whole GIF, and no dithering, so that only what moves is stored.
 _GIF_FILTER = "split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none"
+_MP4_OPTIONS = "-c:v libx264 -pix_fmt yuv420p -crf 20 -movflags +faststart"
 _FORMATS = (".mp4", ".gif")
 
 
@@ -73,23 +75,17 @@ def write_video(
     with closing(gym.make(task.env_id, split=split, **task.env_options)) as env:
         fps = env.metadata["render_fps"]
     scale = f"scale={width - width % 2}:-2:flags=lanczos"
-    if suffix == ".gif":
-        encoding = {
-            "codec": "gif",
-            "pix_fmt_out": "pal8",
-            "output_params": ["-vf", f"{scale},{_GIF_FILTER}"],
-        }
-    else:
-        encoding = {
-            "codec": "libx264",
-            "output_params": ["-vf", scale, "-crf", "20", "-movflags", "+faststart"],
-        }
+    source = f"-f rawvideo -pix_fmt rgb24 -s {VIDEO_SIZE[1]}x{VIDEO_SIZE[0]} -r {fps} -i -"
+    encoding = f"-vf {scale},{_GIF_FILTER}" if suffix == ".gif" else f"-vf {scale} {_MP4_OPTIONS}"
     with replacing(path) as draft:
         draft.touch()  # fail now, and in plain words, if the folder cannot be written
-        encoder = imageio_ffmpeg.write_frames(
-            str(draft.absolute()), VIDEO_SIZE[::-1], fps=fps, quality=None, **encoding
-        )
-        with closing(encoder):
-            encoder.send(None)
-            for frame in frames(policy, task, seeds, title, split, progress):
-                encoder.send(frame)
+        arguments = [*f"-y -loglevel error {source} {encoding}".split(), str(draft.absolute())]
+        # imageio's writer ignores ffmpeg's exit status, and would pass off a cut file as whole.
+        with Popen([get_ffmpeg_exe(), *arguments], stdin=PIPE, stderr=PIPE) as ffmpeg:
+            assert ffmpeg.stdin
+            with suppress(BrokenPipeError):
+                for frame in frames(policy, task, seeds, title, split, progress):
+                    ffmpeg.stdin.write(frame.tobytes())
+            complaint = ffmpeg.communicate()[1].decode(errors="replace")
+        if ffmpeg.returncode:
+            raise OSError(f"ffmpeg could not write {path}: {complaint}")

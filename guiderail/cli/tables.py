@@ -12,7 +12,7 @@ import numpy as np
 from guiderail.agents.constraints.samples import MAX_DIMENSIONS
 from guiderail.arrays import Array, Floats
 
-MAX_BYTES = 500_000_000
+MAX_ARRAY_BYTES, MAX_TEXT_BYTES = 1_000_000_000, 100_000_000
 _DELIMITERS = "\t;|, "
 _SNIFFED_LINES = 200
 _NUMBER = re.compile(
@@ -114,11 +114,15 @@ def _timestamp(cell: str) -> float:
 
 
 def read_table(path: Path) -> Table:
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+    is_array = path.suffix.lower() == ".npy"
+    if (size := path.stat().st_size) > (MAX_ARRAY_BYTES if is_array else MAX_TEXT_BYTES):
+        raise ValueError(
+            f"{path} is past the limit of {MAX_TEXT_BYTES // 10**6} MB for text, or "
+            f"{MAX_ARRAY_BYTES // 10**9} GB for .npy"
+        )
     if size == 0:
         raise ValueError(f"{path} is empty")
-    return _read_array(path) if path.suffix.lower() == ".npy" else _read_text(path)
+    return _read_array(path) if is_array else _read_text(path)
 
 
 def _read_array(path: Path) -> Table:

@@ -19,7 +19,7 @@ def test_list_names_every_task_and_agent(cli):
     ("command", "valid"),
     [
         ("bench wiping", "choose from wipe"),
-        ("bench wipe --agent zero --agent dqn", "null-space, force-feedback"),
+        ("bench wipe --agent zero --agent dqn", "choose from null-space"),
         ("bench wipe --fast", "--agent, --seeds, --out, --quick"),
         ("bench wipe --seeds 0", "--seeds"),
         ("train wipe", "list, bench, report"),
@@ -99,6 +99,13 @@ def test_a_video_that_fails_leaves_the_old_one(cli, tmp_path, monkeypatch):
     (tmp_path / "a.mp4").write_text("precious")
     assert "disk is full" in cli("video wipe --agent zero --out a.mp4", fails=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_an_encoder_that_fails_is_no_video(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "frames", lambda *_: [np.zeros((480, 640, 3), np.uint8)] * 3)
+    monkeypatch.setattr(video, "_GIF_FILTER", "nonsense")
+    assert "ffmpeg could not write" in cli("video wipe --agent zero --out a.gif", fails=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_minari_loads_the_demonstrations(cli):

@@ -162,6 +162,12 @@ def test_bad_input_gets_one_line_with_its_cause(ask, content, options, cause):
     assert cause in ask(content, options, fails=True)
 
 
+def test_an_oversized_file_is_refused_unread(cli, tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(200_000_000)
+    assert "limit of 100 MB" in cli("constraints huge.csv", fails=True)
+
+
 def test_missing_values_can_be_skipped(ask):
     assert degrees_off(ask(CLEAN + "9,nan,lost,0\n", "--skip-missing --json")) < 0.5
 

@@ -82,11 +82,11 @@ def episode_return(env, seed, choose):
 
 @every_case
 @both_obs_modes
-def test_both_checkers_pass(env_id, options, obs_mode):
+def test_both_checkers_pass(env_id, options, obs_mode, monkeypatch):
+    monkeypatch.setattr("guiderail.envs.core.face.has_display", lambda: False)  # open no window
     env = gym.make(env_id, obs_mode=obs_mode, render_mode="rgb_array", **options)
-    # The render check would open a window for "human"; the other modes are checked below.
-    check_env(env.unwrapped, skip_render_check=True)
-    check_env_for_sb3(env)
+    check_env(env.unwrapped)
+    check_env_for_sb3(env, skip_render_check=False)
 
 
 @every_id

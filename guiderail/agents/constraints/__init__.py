@@ -17,7 +17,8 @@ from guiderail.agents.constraints.projection import (
     ProjectActions,
     ProjectVectorActions,
 )
-from guiderail.agents.constraints.surfaces import Surface, learn_surface
+from guiderail.agents.constraints.surface import Surface
+from guiderail.agents.constraints.surface_fitting import learn_surface
 
 __all__ = [
     "METHODS",

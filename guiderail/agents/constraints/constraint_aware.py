@@ -7,7 +7,7 @@ from guiderail.agents.constraints.metrics import ncpe
 from guiderail.agents.constraints.policies import learn_policy
 from guiderail.agents.constraints.polynomials import polynomial_features
 from guiderail.agents.constraints.surface_agent import SurfaceGains, SurfaceWiper
-from guiderail.agents.constraints.surfaces import learn_surface
+from guiderail.agents.constraints.surface_fitting import learn_surface
 from guiderail.agents.training import Demonstration, Training, Use
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats

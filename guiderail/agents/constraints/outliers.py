@@ -39,7 +39,8 @@ def _agreeing(samples: Floats, factor: Floats, among: Mask, oversize: Mask) -> M
     count, size = np.count_nonzero(among), samples.shape[1]
     if count < 3 * size:  # a handful of samples can always be made to agree
         return among
-    chosen = np.flatnonzero(among)[:: -(-count // _SEARCH_SAMPLES)]
+    # Large outliers that all point one way would otherwise make that the strongest direction.
+    chosen = np.flatnonzero(among & ~oversize)[:: -(-count // _SEARCH_SAMPLES)]
     weakest = _weakest_direction(samples[chosen] * factor[chosen, None])
 
     def breaking(direction: Floats) -> Mask:
@@ -49,9 +50,8 @@ def _agreeing(samples: Floats, factor: Floats, among: Mask, oversize: Mask) -> M
     # An outlier breaks every constraint, so the weakest direction exposes most. Those that it
     # misses show along the other silent directions. But so does a stroke in a free direction that
     # is seldom used; it differs in being of ordinary length, and obeying the weakest direction.
-    suspect = breaking(weakest)
+    suspect = breaking(weakest) | oversize
     inliers = among & ~suspect
-    suspect |= oversize
     for _ in range(3):
         if not suspect.any():
             break

@@ -12,7 +12,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 
 from guiderail.agents.constraints.constraint import Constraint
-from guiderail.agents.constraints.surfaces import Surface
+from guiderail.agents.constraints.surface import Surface
 from guiderail.arrays import Array, Floats, Mask, Tree, map_arrays
 from guiderail.envs.core.arm import within_bounds
 

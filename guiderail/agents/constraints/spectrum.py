@@ -5,8 +5,9 @@ import numpy as np
 from guiderail.arrays import Floats
 
 # Directions are silent if they are quiet and a gap sets them apart. The quieter, the less gap it
-# takes. Each pair is (RMS speed relative to the mean direction's, ratio to the next direction's).
-_QUIET, _CLEAR = (0.1, 2.5), (0.3, 4.0)
+# takes. Levels are RMS speeds relative to the mean direction's; a gap is a ratio to the next.
+_HUSHED, _QUIET = 0.1, 0.3
+_NARROW_GAP, _WIDE_GAP = 2.5, 4.0
 _ROUNDING = 1e-7  # speeds below this share of the fastest are lost in the scatter's rounding
 _BLOCKS = 20
 
@@ -27,7 +28,9 @@ def count_silent(spread: Floats, samples: int) -> int:
     chance = 1 + 10 / (max(samples - size, 0) + 1)
     levels = (spread[:-1] * (chance / (spread @ spread / size) ** 0.5)).tolist()
     gaps = (spread[1:] / spread[:-1]).tolist()
-    for quiet, wide in (_QUIET, _CLEAR):
+    # The more directions there are, the closer they lie, and the more a gap means.
+    telling = min(_WIDE_GAP, max(_NARROW_GAP, 8 / size**0.5))
+    for quiet, wide in ((_HUSHED, _NARROW_GAP), (_QUIET, telling)):
         found = [
             (gap, k) for k, gap in enumerate(gaps) if levels[k] <= quiet and gap >= wide * chance
         ]

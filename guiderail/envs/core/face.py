@@ -1,5 +1,7 @@
 """What the single and the vector environment have in common."""
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -15,6 +17,10 @@ RENDER_MODES = ["rgb_array", "depth_array", "segmentation_array", "human"]
 VIDEO_SIZE = (480, 640)
 
 
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
 class Face:
     """Owns a simulation, and shows it in the render mode asked for."""
 
@@ -26,10 +32,14 @@ class Face:
             check_choice("option", name, kind.options())
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_MODES)
+        # Without a display GLFW would end the whole process, and checkers try every listed mode.
+        modes = [mode for mode in RENDER_MODES if mode != "human" or has_display()]
+        if render_mode not in (None, *modes):
+            raise RuntimeError('render_mode="human" needs a display; "rgb_array" does not')
         self.render_mode = render_mode
         self.simulation: Simulation = kind(**batch, **options)
         self.metadata: dict[str, Any] = {
-            "render_modes": RENDER_MODES,
+            "render_modes": modes,
             "render_fps": round(1 / self.simulation.CONTROL_PERIOD),
         }
         self._viewer: Viewer | None = None

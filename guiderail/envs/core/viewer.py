@@ -1,8 +1,6 @@
 """MuJoCo's interactive viewer, for `render_mode="human"`. It shows the first environment."""
 
 import atexit
-import os
-import sys
 import threading
 import time
 
@@ -14,9 +12,6 @@ from guiderail.envs.core.camera import Stage
 
 class Viewer:
     def __init__(self, stage: Stage, period: float) -> None:
-        # Without this check GLFW would end the whole process.
-        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
-            raise RuntimeError('render_mode="human" needs a display; "rgb_array" does not')
         self._batch = stage.batch
         self._period = period
         self._due = time.monotonic()

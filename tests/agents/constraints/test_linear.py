@@ -107,6 +107,23 @@ def test_the_rank_and_angle_survive_noise_and_outliers(kind, outliers):
     assert np.mean(covered) >= 0.85
 
 
+@pytest.mark.parametrize("size", [3, 10, 20])
+def test_large_outliers_that_all_push_through_the_constraint(size):
+    rng = np.random.default_rng(0)
+    rows, _, velocities = motion(rng, size, 1, noise=0.05)
+    velocities[::5] += 50 * rng.uniform(0.5, 2, (100, 1)) * rows
+    assert degrees_off(learn_constraint(velocities).rows, rows) < 2
+
+
+@pytest.mark.parametrize("size", [3, 10, 20])
+def test_spikes_in_one_coordinate_at_a_time(size):
+    rng = np.random.default_rng(0)
+    rows = np.eye(size)[: size // 2 + 1]
+    velocities = rng.normal(size=(500, size)) * np.where(rows.any(axis=0), 0.03, 1)
+    velocities[np.arange(0, 500, 5), rng.integers(size, size=100)] += 30
+    assert degrees_off(learn_constraint(velocities).rows, rows) < 2
+
+
 def test_one_large_sample_turns_least_squares_but_not_the_default():
     rows, _, velocities = motion(np.random.default_rng(0), 4, 1, noise=0.02)
     velocities[7] = 1000 * rows[0]
