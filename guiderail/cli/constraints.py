@@ -14,6 +14,7 @@ from guiderail.agents.constraints import (
     learn_constraint,
     learn_surface,
 )
+from guiderail.agents.constraints.surface_fitting import distinct_points
 from guiderail.arrays import Floats
 from guiderail.cli.display import messages, output
 from guiderail.cli.recording import read_recording
@@ -93,6 +94,7 @@ def _curved_surface(positions: Floats | None) -> Surface | None:
     """A quadric through the positions, if there is one that a constant constraint does not give."""
     if positions is None:
         return None
+    positions = distinct_points(positions)
     count, size = positions.shape
     if not 2 <= size <= _CURVED_DIMENSIONS or count < 20 * size**2:
         return None
@@ -102,8 +104,6 @@ def _curved_surface(positions: Floats | None) -> Surface | None:
     # Some quadric passes near any wandering path. A real one also fits the parts it has not seen.
     quarters = np.array_split(positions, 4)
     odd, even = np.vstack(quarters[::2]), np.vstack(quarters[1::2])
-    if not (np.ptp(odd, axis=0).any() and np.ptp(even, axis=0).any()):
-        return None
     curved, flat = (
         sum(
             _distance(learn_surface(seen, degree=degree, rank=surface.rank), unseen, 0.5)

@@ -17,6 +17,7 @@ from guiderail.arrays import Floats
 _CANDIDATES = 200  # places where a cut is tried, before it is refined to the sample
 _FLOOR = 1e-4  # variance added to each direction, so that exact zeros do not dominate
 _EVIDENCE = 5.0  # the most that one sample, which may be an outlier, says for either side of a cut
+_TURNS = 12
 _SAME_DEG = 5.0  # constraints closer than this, or than their uncertainty, are one
 
 
@@ -31,20 +32,20 @@ class Phase:
 def find_phases(velocities: ArrayLike, *, min_length: int | None = None) -> list[Phase]:
     """Consecutive stretches of the velocities, (n, Q), each under one constant constraint.
 
-    `min_length`, in samples, defaults to a twentieth of the recording. It has to be long enough for
-    the motion to use every free direction, or each straight stroke looks like a rail.
+    `min_length`, in samples, has to be long enough for the motion to use every free direction, or
+    each straight stroke looks like a rail. By default it spans a dozen of the motion's turns, and
+    at least a twentieth of the recording.
     """
     samples = as_samples("velocities", velocities)
     count, size = samples.shape
     scaled = rescaled("velocities", samples)
     # Rest says nothing of any constraint, so it joins the phase that it follows.
     moving = np.flatnonzero(samples.any(axis=1))
-    shortest = max(10 * size, len(moving) // 20) if min_length is None else min_length
-    if shortest <= size:
-        raise ValueError(f"min_length must be more than the {size} dimensions, got {min_length}")
-
     length = lengths(scaled[moving])
     bounded = scaled[moving] / np.maximum(length, np.median(length))[:, None]
+    shortest = min_length or max(10 * size, len(moving) // 20, _TURNS * _turning_time(bounded))
+    if shortest <= size:
+        raise ValueError(f"min_length must be more than the {size} dimensions, got {min_length}")
     cuts = [0, *_cuts(bounded, shortest), len(moving)]
     edges = [0, *moving[cuts[1:-1]].tolist(), count]
 
@@ -57,6 +58,17 @@ def find_phases(velocities: ArrayLike, *, min_length: int | None = None) -> list
             constraint = learn_constraint(samples[start:stop])
         phases.append(Phase(start, stop, constraint))
     return phases
+
+
+def _turning_time(samples: Floats) -> int:
+    """The number of samples after which the velocity has mostly forgotten its direction."""
+    centred = samples - samples.mean(axis=0)
+    lag = 1
+    while lag < len(samples) and np.vdot(centred[lag:], centred[:-lag]) > 0.2 * np.vdot(
+        centred, centred
+    ):
+        lag = int(np.ceil(1.2 * lag))
+    return lag
 
 
 def _same(first: Constraint, second: Constraint) -> bool:

@@ -11,6 +11,7 @@ from guiderail.agents.constraints.surface import Surface
 from guiderail.arrays import Array, Floats
 
 _MAX_FITTED = 20_000  # samples; more are thinned evenly
+_CELLS = 300  # across the data
 _BENT = 1.5  # a flat direction is bent if a curved fit leaves so many times less
 # A rough surface leaves no gap in the spectrum, but is still far thinner than any slab around it.
 # Quadrics thin a filled box by 2.2 and a filled ball by 2.6.
@@ -35,20 +36,26 @@ def learn_surface(
     powers = polynomials.exponents(size, degree)
     if rank is not None and not 0 <= rank < size:
         raise ValueError(f"rank must be from 0 to {size - 1}, got {rank!r}")
-    if count < 2 * len(powers):
-        raise ValueError(f"too few samples: {count}, where degree {degree} needs {2 * len(powers)}")
-    thin = slice(None, None, -(-count // min(_MAX_FITTED, 10**7 // powers.size)))
-    motion = None
-    if velocities is not None:
-        motion = rescaled("velocities", as_samples("velocities", velocities, count))[thin]
+    if (points == points[0]).all():
+        raise ValueError("the positions are all the same: there is no motion to learn from")
+    most = min(_MAX_FITTED, 10**7 // powers.size)
+    # Rests are left out: they say nothing, and a majority of them would pass for a perfect fit.
+    if velocities is None:
+        points, motion = distinct_points(points), None
+    else:
+        motion = rescaled("velocities", as_samples("velocities", velocities, count))
         if motion.shape[1] != size:
             raise ValueError(f"velocities must have the positions' {size} columns")
         length = lengths(motion)
-        motion /= np.maximum(length, np.median(length[length > 0]))[:, None]
+        points, motion, length = (each[length > 0] for each in (points, motion, length))
+        motion /= np.maximum(length, np.median(length))[:, None]
+    if len(points) < (needed := 2 * len(powers)):
+        raise ValueError(
+            f"too few samples: {len(points)} in motion; degree {degree} needs {needed}"
+        )
+    thin = slice(None, None, -(-len(points) // most))
     centre = np.median(points, axis=0)
-    offsets = points[thin] - centre
-    if not offsets.any():
-        raise ValueError("the positions are all the same: there is no motion to learn from")
+    offsets, motion = points[thin] - centre, None if motion is None else motion[thin]
     radii = lengths(rescaled("positions", offsets))
     scale = np.median(radii[radii > 0]) * np.abs(offsets).max()
 
@@ -76,6 +83,14 @@ def learn_surface(
         weights=weights,
         offsets=-np.median(polynomials.monomials(fit.points, powers) @ weights.T, axis=0),
     )
+
+
+def distinct_points(points: Floats) -> Floats:
+    """The first point in each cell of a fine grid over the bulk of them."""
+    points = points[:: -(-len(points) // (5 * _MAX_FITTED))]
+    extent = np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0).max() or np.ptp(points) or 1
+    cells = np.round((points - points[0]) / extent * _CELLS)
+    return points[np.sort(np.unique(cells, axis=0, return_index=True)[1])]
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,12 @@ class TestSurfaces:
         assert (surface.rank, surface.curved) == (1, True)
         assert worst_degrees(surface.rows(normals), normals) < 1
 
+    @pytest.mark.parametrize("jitter", [0, 1e-4])
+    def test_a_long_rest_does_not_outvote_the_motion(self, rng, jitter):
+        points = unit(rng.normal(size=(500, 3)))
+        resting = points[0] + jitter * rng.normal(size=(3000, 3))
+        assert "sphere of radius 1 " in learn_surface(np.vstack([resting, points])).summary()
+
     def test_a_plane_stays_a_plane(self, rng):
         points = rng.normal(size=(500, 3)) * [1, 1, 0.01] + [0, 0, 5]
         surface = learn_surface(points)
@@ -164,6 +170,10 @@ class TestPhases:
         velocities = (rng.normal(size=(900, 3)) * [1, 1, 0.02]) * np.repeat([1, 0, 5], 300)[:, None]
         [phase] = find_phases(velocities)
         assert (phase.start, phase.stop, phase.constraint.rank) == (0, 900, 1)
+
+    def test_the_strokes_of_smooth_free_motion_are_no_phases(self):
+        velocities = np.cos(np.arange(1500)[:, None] / 50 * [2.3, 3.1, 1.3] + [0, 1, 2])
+        assert [phase.constraint.rank for phase in find_phases(velocities)] == [0]
 
     def test_circling_on_a_table_then_on_a_wall(self, rng):
         angle = np.arange(2000) * 0.2
