@@ -14,6 +14,8 @@ from scipy.linalg import null_space
 from guiderail.arrays import Floats
 
 MAX_GRID_BYTES = 10**9
+_MOMENTUM = 0.9  # without it, a direction that moves little takes thousands of steps to rule out
+_MAX_TURN = 0.3  # rad per step
 
 
 def eigen_rows(scatter: Floats, rank: int) -> Floats:
@@ -71,9 +73,18 @@ def _descend(scatter: Floats, starts: int, steps: int, rng: np.random.Generator)
     # The paper's fixed step suits data of one scale only. This one is fixed too, but relative to
     # the objective's curvature, which the largest eigenvalue of YYᵀ bounds.
     step = 1 / max(np.linalg.norm(scatter, 2), np.finfo(float).tiny)
-    angles = rng.uniform(0, np.pi, (starts, len(scatter) - 1))
+    # Starts are uniform over directions. Uniform angles would crowd them around the first axis.
+    shape = np.arange(len(scatter) - 1, 0, -1) / 2
+    angles = np.arccos(2 * rng.beta(shape, shape, (starts, len(shape))) - 1)
+    turn = np.zeros_like(angles)
     for _ in range(steps):
-        angles -= step * objective_gradient(angles, scatter)
+        # An angle moves α only by the product of the sines before it. Unless its step makes up for
+        # that, the later angles stall, and with them any search in more than a few dimensions.
+        metric = np.ones_like(angles)
+        metric[:, 1:] = np.cumprod(np.sin(angles[:, :-1]) ** 2, axis=1)
+        slope = objective_gradient(angles, scatter) / np.maximum(metric, 1e-200)
+        turn = (_MOMENTUM * turn - step * slope).clip(-_MAX_TURN, _MAX_TURN)
+        angles += turn
     return _best(unit_vectors(angles), scatter)
 
 

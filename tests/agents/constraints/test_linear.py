@@ -16,7 +16,7 @@ from guiderail.agents.constraints import (
     principal_angles,
     solvers,
 )
-from guiderail.bench.reproduce.null_space import linear_policy, sinusoidal_policy, trial
+from guiderail.bench.reproduce.null_space import linear_policy, sinusoidal_policy
 
 
 def motion(rng, size, rank, count=500, noise=0.0, outliers=0.0):
@@ -70,9 +70,12 @@ def test_the_descents_gradient_matches_finite_differences(size):
     np.testing.assert_allclose(analytic, numeric, atol=1e-5)
 
 
-@pytest.mark.parametrize("size", [2, 5, 9, 30])
+@pytest.mark.parametrize("size", [2, 5, 9, 30, 100])
 def test_descent_is_as_good_as_the_papers(size):
-    assert np.mean([trial("linear", "descent", size, seed)[0] for seed in range(10)]) < 1e-3
+    for seed in range(5):
+        rows, policy, velocities = motion(np.random.default_rng(seed), size, 1)
+        learned = learn_constraint(velocities, method="descent")
+        assert nppe(policy, null_space_projection(rows), learned.projection) < 1e-3
 
 
 @pytest.mark.parametrize(("method", "tolerance"), [("descent", 3), ("grid", 15)])
