@@ -44,11 +44,7 @@ class Constraint:
         verb = "is blocked" if self.commands_known else "is absent"
         lines = []
         if self.rank:
-            shape = {
-                0: ", so nothing moves",
-                1: ", so it keeps to a line",
-                2: ", so it keeps to a plane",
-            }
+            shape = {1: ", so it keeps to a line", 2: ", so it keeps to a plane"}
             lines.append(
                 f"Motion {verb} in {self.rank} of {size} directions"
                 f"{shape.get(size - self.rank, '')} (rank {self.rank}):"

@@ -29,7 +29,7 @@ class NullSpace(Agent):
         return prober.actions(prober.loop.stroke(prober.pace()))
 
     def estimate(self) -> dict[str, Array]:
-        return {"normal": self._prober.normal.copy()}
+        return self._prober.estimate()
 
     def explain(self) -> str:
         method = "Fits A·v = 0 to its own velocities in each episode; strokes in A's null space."

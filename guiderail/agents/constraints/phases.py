@@ -11,7 +11,7 @@ from ruptures.base import BaseCost
 from guiderail.agents.constraints.constraint import Constraint
 from guiderail.agents.constraints.linear import learn_constraint
 from guiderail.agents.constraints.metrics import principal_angles
-from guiderail.agents.constraints.samples import as_samples, lengths, rescaled
+from guiderail.agents.constraints.samples import as_samples, capped, rescaled
 from guiderail.arrays import Floats
 
 _CANDIDATES = 200  # places where a cut is tried, before it is refined to the sample
@@ -41,8 +41,7 @@ def find_phases(velocities: ArrayLike, *, min_length: int | None = None) -> list
     scaled = rescaled("velocities", samples)
     # Rest says nothing of any constraint, so it joins the phase that it follows.
     moving = np.flatnonzero(samples.any(axis=1))
-    length = lengths(scaled[moving])
-    bounded = scaled[moving] / np.maximum(length, np.median(length))[:, None]
+    bounded = capped(scaled[moving])
     shortest = min_length or max(10 * size, len(moving) // 20, _TURNS * _turning_time(bounded))
     if shortest <= size:
         raise ValueError(f"min_length must be more than the {size} dimensions, got {min_length}")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from guiderail.agents.constraints.contact_models import ContactModel
+from guiderail.agents.constraints.contact_models import ContactModel, Quadric
 from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
-from guiderail.arrays import Floats, Mask
+from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.wiping import FORCE_DELAY, Wiping
 from guiderail.tasks.strokes import ahead
 
@@ -39,6 +39,7 @@ class Prober:
 
     def sense(self, observations: Floats, starting: Mask) -> None:
         layout = Wiping.STATE
+        self._spots = observations[:, layout["dirt_positions"]].reshape(len(starting), -1, 2)
         self.model.forget(starting)
         for memory in (self.samples, self._steps_on_surface, self._was_firm):
             memory[starting] = 0
@@ -58,6 +59,12 @@ class Prober:
         here, self.normal = np.where(self.probed[:, None, None], fitted, UP).swapaxes(0, 1)
         self.loop.sense(observations, starting, here, self.normal)
         self._steps_on_surface += self.loop.touched
+
+    def estimate(self) -> dict[str, Array]:
+        """Its belief, keyed like `truth()`: a normal at each spot of dirt, or one for a plane."""
+        if isinstance(self.model, Quadric):
+            return {"normal": self.model.normals_at(self._spots)}
+        return {"normal": self.normal.copy()}
 
     def pace(self) -> Floats:
         """The share of full speed that the estimate can bear so far, (N,)."""

@@ -11,7 +11,6 @@ from guiderail.agents.constraints.surface_agent import SurfaceGains
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
-from guiderail.envs.wiping import Wiping
 from guiderail.tasks.strokes import along_surface
 
 
@@ -27,10 +26,10 @@ class WipingGuide:
     """
 
     def __init__(self, gains: SurfaceGains, batch_size: int) -> None:
-        self.model = (
+        model = (
             Quadric(batch_size, gains.bend, gains.convexity) if gains.bend else Plane(batch_size)
         )
-        self.prober = Prober(gains, self.model, batch_size)
+        self.prober = Prober(gains, model, batch_size)
 
     def constraint(self, observations: Floats, starting: Mask) -> tuple[Floats, Floats]:
         prober = self.prober
@@ -63,17 +62,11 @@ class ProjectedPPO(PPO):
         self._projector = Projector(self._guide)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
-        self._spots = observations[:, Wiping.STATE["dirt_positions"]].reshape(len(starting), -1, 2)
         self._projector.observe(observations, starting)
         return self._projector.project(super().act(observations, starting))
 
     def estimate(self) -> dict[str, Array]:
-        model = self._guide.model
-        return {
-            "normal": model.normals_at(self._spots)
-            if isinstance(model, Quadric)
-            else self._guide.prober.normal.copy()
-        }
+        return self._guide.prober.estimate()
 
     def explain(self) -> str:
         shape = "quadric" if self.settings.guide.bend else "plane"

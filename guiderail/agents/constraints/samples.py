@@ -45,3 +45,9 @@ def rescaled(name: str, samples: Floats) -> Floats:
 
 def lengths(samples: Floats) -> Floats:
     return np.sqrt(np.einsum("ij,ij->i", samples, samples))
+
+
+def capped(samples: Floats) -> Floats:
+    """Samples, none of them zero, scaled so that those above the median length have length one."""
+    length = lengths(samples)
+    return samples / np.maximum(length, np.median(length))[:, None]

@@ -7,7 +7,6 @@ from guiderail.agents.constraints.contact_models import Quadric
 from guiderail.agents.constraints.probing import Prober, ProbingGains
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.wiping import Wiping
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
 
@@ -32,7 +31,6 @@ class SurfaceWiper(Agent):
         self._prober = Prober(self.settings, self._quadric, batch_size)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
-        self._spots = observations[:, Wiping.STATE["dirt_positions"]].reshape(len(starting), -1, 2)
         self._prober.sense(observations, starting)
         return self._prober.actions(self._strokes(observations))
 
@@ -40,7 +38,7 @@ class SurfaceWiper(Agent):
         return self._prober.loop.stroke(self._prober.pace())
 
     def estimate(self) -> dict[str, Array]:
-        return {"normal": self._quadric.normals_at(self._spots)}
+        return self._prober.estimate()
 
     def explain(self) -> str:
         method = "Fits a quadratic h to ∇h(x)·v = 0 in each episode; strokes along its level set."

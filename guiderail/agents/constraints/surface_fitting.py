@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from guiderail.agents.constraints import polynomials, spectrum
-from guiderail.agents.constraints.samples import as_samples, lengths, rescaled
+from guiderail.agents.constraints.samples import as_samples, capped, lengths, rescaled
 from guiderail.agents.constraints.surface import Surface
 from guiderail.arrays import Array, Floats
 
@@ -46,9 +46,8 @@ def learn_surface(
         motion = rescaled("velocities", as_samples("velocities", velocities, count))
         if motion.shape[1] != size:
             raise ValueError(f"velocities must have the positions' {size} columns")
-        length = lengths(motion)
-        points, motion, length = (each[length > 0] for each in (points, motion, length))
-        motion /= np.maximum(length, np.median(length))[:, None]
+        moving = lengths(motion) > 0
+        points, motion = points[moving], capped(motion[moving])
     if len(points) < (needed := 2 * len(powers)):
         raise ValueError(
             f"too few samples: {len(points)} in motion; degree {degree} needs {needed}"
