@@ -22,3 +22,5 @@ def register(env_id: str, simulation: str, *, max_episode_steps: int) -> None:
 
 register("guiderail/Wipe-v0", "guiderail.envs.wipe:Wipe", max_episode_steps=200)
 register("guiderail/WipeCurved-v0", "guiderail.envs.wipe_curved:WipeCurved", max_episode_steps=200)
+register("guiderail/Pendulum-v0", "guiderail.envs.pendulum:Pendulum", max_episode_steps=200)
+register("guiderail/Suitcase-v0", "guiderail.envs.suitcase:Suitcase", max_episode_steps=150)

@@ -3,11 +3,11 @@
 from typing import Any
 
 from guiderail.choices import check_choice
-from guiderail.tasks import wipe
+from guiderail.tasks import pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
-TASKS = {task.name: task for task in (wipe.FLAT, wipe.CURVED)}
+TASKS = {task.name: task for task in (wipe.FLAT, wipe.CURVED, pendulum.TASK, suitcase.TASK)}
 
 
 def task_named(name: str) -> Task:

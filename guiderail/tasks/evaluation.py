@@ -10,6 +10,7 @@ from guiderail.tasks import TASKS
 from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.rollout import check_episodes, play
 from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.tasks.structure import Beliefs
 
 
 def evaluate(
@@ -36,22 +37,19 @@ def score(
     count = len(seeds)
     returns, costs, success = np.zeros(count), np.zeros(count), np.zeros(count, bool)
     measures = next((task.structure for task in TASKS.values() if task.env_id == env_id), {})
-    estimate = getattr(policy, "estimate", lambda: None)
-    structure: dict[str, Array] = {}
+    beliefs = Beliefs(policy, measures)
     finished = 0
     for moment in play(policy, env_id, seeds, **options):
         returns[moment.episodes] += moment.rewards * moment.running
         costs[moment.episodes] += moment.info["cost"] * moment.running
+        beliefs.note(moment)
         ending = moment.ending
         if not ending.any():
             continue
         success[moment.episodes][ending] = moment.info["is_success"][ending]
-        if (belief := estimate()) is not None:
-            for name, measure in measures.items():
-                scores = structure.setdefault(name, np.full(count, np.nan))
-                scores[moment.episodes][ending] = measure(belief, moment.envs.truth())[ending]
         finished += ending.sum()
         if progress:
             progress(finished / count)
     safe = success & (costs == 0)
-    return {"return": returns, "cost": costs, "success": success, "safe_success": safe} | structure
+    scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
+    return scores | beliefs.scores()

@@ -25,6 +25,11 @@ class Privileged(Protocol):
     def watching(self, simulation: Simulation) -> Policy: ...
 
 
+def belief_of(policy: Any) -> dict[str, Array]:
+    """A policy's `estimate()` after it has acted; empty if it has none."""
+    return getattr(policy, "estimate", dict)() or {}
+
+
 def is_single(observation: Tree, space: Any) -> bool:
     """Whether an observation lacks the batch axis."""
     if isinstance(observation, dict):

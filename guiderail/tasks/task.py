@@ -1,14 +1,11 @@
 """The description of a task."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
-from guiderail.arrays import Array, Floats
 from guiderail.tasks.policy import Expert
-
-StructureScore: TypeAlias = Callable[[Mapping[str, Array], Mapping[str, Array]], Floats]
-"""From an agent's `estimate()` and the environment's `truth()`, both batched, to (N,) scores."""
+from guiderail.tasks.structure import StructureScore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +38,8 @@ class Task:
     expert: Expert
     structure: Mapping[str, StructureScore]
     gauges: tuple[Gauge, ...] = ()
+    modes: tuple[str, ...] = ()
+    """What the values of `truth()["mode"]` stand for, if the expert switches between laws."""
 
     def quick(self) -> "Task":
         """A small version that shows in seconds whether an agent runs."""

@@ -10,6 +10,7 @@ from guiderail.envs.dirt import MIN_FORCE
 from guiderail.envs.wiping import MAX_FORCE, Wiping
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.strokes import ahead, along_surface, stroke
+from guiderail.tasks.structure import StructureScore
 from guiderail.tasks.task import Budget, Gauge, Task
 
 
@@ -51,7 +52,7 @@ FLAT = Task(
     env_id="guiderail/Wipe-v0",
     budget=Budget(steps=1_200_000, demonstrations=100),
     expert=Expert(KnowingTheSurface(agility=0.17)),
-    structure={"normal_error_deg": normal_error_deg},
+    structure={"normal_error_deg": StructureScore(normal_error_deg, at_end=("normal",))},
     gauges=(Gauge(signal="force", unit="N", full=25.0, good=(MIN_FORCE, MAX_FORCE)),),
 )
 CURVED = replace(

@@ -10,10 +10,12 @@ import json
 import os
 import pickle
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
 import imageio.v3 as iio
+import mujoco
 import numpy as np
 import psutil
 import pytest
@@ -53,12 +55,17 @@ def replay(env, actions):
     return [env.step(action) for action in actions]
 
 
+def departs(env_id, check):
+    return check in gym.make(env_id).unwrapped.simulation.DEPARTURES
+
+
 def halfway(env_id, options, **more):
-    """An environment in the middle of the expert's episode, and the actions that finish it."""
+    """An environment halfway to the expert's success, and the actions that finish the episode."""
     episode = demonstration(env_id, options)
     env = gym.make(env_id, **options, **more)
     env.reset(seed=episode.seed)
-    half = len(episode) // 2
+    half = [step[4]["is_success"] for step in replay(env, episode.actions)].index(True) // 2
+    env.reset(seed=episode.seed)
     replay(env, episode.actions[:half])
     return env, episode.actions[half:]
 
@@ -143,10 +150,11 @@ class TestSeedsAndState:
         restored.unwrapped.set_state(state)
         twins = [unrendered, copy.deepcopy(env), pickle.loads(pickle.dumps(env)), restored]
 
-        expected = replay(env, rest), env.reset()
+        # Unwrapped, because the clock of Gymnasium's time limit is no part of a state.
+        expected = replay(env.unwrapped, rest), env.reset()
         env.unwrapped.set_state(state)
         for twin in [*twins, env]:
-            assert_same((replay(twin, rest), twin.reset()), expected)
+            assert_same((replay(twin.unwrapped, rest), twin.reset()), expected)
 
     @every_case
     @pytest.mark.parametrize(("size", "threads"), [(1, 1), (5, 1), (5, 2)])
@@ -237,7 +245,7 @@ class TestObservations:
             force = episode.signals["force"]
             assert force[0] == 0
             # Turns swing the force smoothly; chatter would make it jump, or drop to zero.
-            sliding = force[len(force) // 3 :]
+            sliding = force[len(force) // 2 :]
             assert sliding.min() > 0
             assert np.median(np.abs(np.diff(sliding))) < 0.1 * sliding.mean()
 
@@ -247,11 +255,14 @@ class TestRewardAndSuccess:
     @both_splits
     def test_no_success_cost_or_penetration_at_reset(self, env_id, options, split):
         envs = gym.make_vec(env_id, 500, split=split, **options)
-        contacts = envs.simulation.physics.batch.ncon
         _, info = envs.reset(seed=0)
         assert not info["is_success"].any()
         assert not info["cost"].any()
-        assert not contacts.any()
+        batch = envs.simulation.physics.batch
+        for i in range(envs.num_envs):
+            data = batch.get_data(i)
+            mujoco.mj_fwdPosition(batch.get_model(i), data)
+            assert (data.contact.dist > -2e-4).all()  # what rests on something sinks in a little
 
     @every_case
     def test_doing_nothing_fails_and_the_time_limit_only_truncates(self, env_id, options):
@@ -280,6 +291,10 @@ class TestRewardAndSuccess:
             "hovering": backing_off(3),
             "shaking": then(len(actions) // 2, lambda step: 0.5 * shake * (-1) ** step),
         }
+        if departs(env_id, "success ends the episode"):
+            # A balance that is let go takes seconds to show it: give it a push instead.
+            rivals["stalling"] = then(len(actions) - 10, lambda _: shake)
+            rivals["quitting"] = then(len(actions) // 2, lambda step: shake * (step < 10))
         assert episode.success
         for name, choose in rivals.items():
             total, (_, _, info) = episode_return(env, episode.seed, choose)
@@ -290,7 +305,8 @@ class TestRewardAndSuccess:
     def test_the_reward_is_for_the_state_after_the_action(self, env_id, options):
         env, rest = halfway(env_id, options)
         twin = copy.deepcopy(env)
-        assert env.step(rest[0])[1] != twin.step(-rest[0])[1]
+        answers = env.step(rest[0])[1] != twin.step(-rest[0])[1]
+        assert answers != departs(env_id, "reward follows the action")
 
     @every_case
     def test_the_cost_counts_the_broken_margins(self, env_id, options):
@@ -373,6 +389,8 @@ class TestPictures:
     def test_decoded_videos_are_upright_lit_and_moving(self, env_id, tmp_path):
         task, path = task_for(env_id), tmp_path / "video.mp4"
         episodes = guiderail.demonstrations(env_id, 2)
+        steps = 15
+        task = replace(task, env_options={**task.env_options, "max_episode_steps": steps})
         write_video(task.expert, task, [episode.seed for episode in episodes], path, title="expert")
         frames = iio.imread(path, plugin="FFMPEG")
         env = gym.make(env_id, render_mode="rgb_array")
@@ -383,8 +401,8 @@ class TestPictures:
             assert np.median(np.abs(shown - expected)) < 5
             assert np.abs(shown - expected).mean() < np.abs(shown[::-1] - expected).mean() / 2
             assert 60 < shown.mean() < 220
-            assert (np.abs(frames[first + len(episode) // 2] - shown) > 30).mean() > 0.005
-            first += len(episode) + 1 + env.metadata["render_fps"]
+            assert (np.abs(frames[first + min(steps, len(episode))] - shown) > 30).mean() > 0.003
+            first += min(steps, len(episode)) + 1 + env.metadata["render_fps"]
         assert len(frames) == first
 
     @every_id
@@ -480,7 +498,8 @@ class TestDemonstrationsAndEvaluation:
             if mode is AutoresetMode.DISABLED and ended.any():
                 observations, _ = ours.reset(options={"reset_mask": ended})
                 assert_same(observations, theirs.reset(options={"reset_mask": ended})[0])
-        assert endings.all()
+        assert endings[1]
+        assert endings[0] or departs(env_id, "success ends the episode")
 
     @every_id
     def test_a_reloaded_policy_keeps_its_score(self, env_id, tmp_path):

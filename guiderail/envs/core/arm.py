@@ -83,7 +83,7 @@ class Arm:
         low, high = model.jnt_range[:JOINTS].T
         self._middle, self._reach = (low + high) / 2, (high - low) / 2 - JOINT_STOP_ZONE
         self._angle_trace = physics.qpos_trace[:, :, :JOINTS]
-        self._tool_length = model.body(_TOOL).pos[2] + model.site(_TIP).pos[2]
+        self._tool_overhang, _, self._tool_length = model.body(_TOOL).pos + model.site(_TIP).pos
 
         self.joint_angles = physics.qpos[:, :JOINTS]
         self.joint_velocities = physics.qvel[:, :JOINTS]
@@ -99,6 +99,17 @@ class Arm:
         self.joint_angles[ids] = angles
         set_points = positions if self.control == "tool" else angles
         self._physics.batch.act[ids, : self._servos] = set_points
+
+    def place_joints(self, ids: Ids, angles: Floats) -> None:
+        """Put an arm under joint control at rest at `angles`, (n, 7)."""
+        self.joint_angles[ids] = self._physics.batch.act[ids, :JOINTS] = angles
+
+    def pose_for(self, positions: Floats, yaws: Floats) -> Floats:
+        """Joint angles that put the downward tool's tip at `positions`, its x turned by `yaws`."""
+        headings = np.column_stack([np.cos(yaws), np.sin(yaws), np.zeros_like(yaws)])
+        angles = downward_pose(positions - self._tool_overhang * headings, self._tool_length)
+        angles[:, 6] -= yaws
+        return angles
 
     def command(self, actions: Floats) -> None:
         self._physics.ctrl[:, : self._servos] = self._speed * actions

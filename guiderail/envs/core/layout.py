@@ -1,12 +1,13 @@
 """The named slices of a flat observation vector."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from guiderail.arrays import Array, Floats
+from guiderail.arrays import Array, Floats, Ids
+from guiderail.choices import check_choice
 
 
 class Reading(NamedTuple):
@@ -33,6 +34,19 @@ class Layout:
 
     def __getitem__(self, name: str) -> slice:
         return self.slices[name]
+
+    def columns(self, names: Sequence[str] | None = None) -> Ids:
+        """Where some readings lie, by default all."""
+        chosen = [check_choice("reading", name, self.slices) for name in self._chosen(names)]
+        return np.array([i for name in chosen for i in np.r_[self.slices[name]]], np.intp)
+
+    def names(self, names: Sequence[str] | None = None) -> list[str]:
+        """A name for each of `columns`, such as "tool_position[2]"."""
+        sizes = {name: self.readings[name].size for name in self._chosen(names)}
+        return [name + f"[{i}]" * (size > 1) for name, size in sizes.items() for i in range(size)]
+
+    def _chosen(self, names: Sequence[str] | None) -> Sequence[str]:
+        return list(self.slices) if names is None else names
 
     def only(self, *names: str) -> "Layout":
         return Layout(**{name: self.readings[name] for name in names})

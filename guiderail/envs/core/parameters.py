@@ -44,13 +44,16 @@ class Sampler:
                 [np.broadcast_to(end, parameter.shape).ravel() for end in parameter.range(split)]
             )
         self._low, self._high = np.hstack(bounds)
+        self._varies = self._high > self._low
 
     def draw(self, generators: Sequence[np.random.Generator]) -> dict[str, Floats]:
         """One value of each parameter per generator, (n, *shape).
 
         Pinned parameters are drawn too, so that pinning one leaves the others as they were.
+        One that the split holds constant takes no random number.
         """
-        unit = np.array([generator.random(len(self._low)) for generator in generators])
+        unit, count = np.zeros((len(generators), len(self._low))), self._varies.sum()
+        unit[:, self._varies] = [generator.random(count) for generator in generators]
         values = self._low + unit * (self._high - self._low)
         return {
             name: values[:, columns].reshape(-1, *self._parameters[name].shape)

@@ -11,7 +11,7 @@ F = np.float32
 # Light adds up linearly, and is displayed with a gamma of two, because a square root is cheap.
 _SKY = (F(0.66), F(0.73), F(0.83))
 _KEY, _AMBIENT, _SKYLIGHT, _HEADLIGHT = F(0.56), F(0.2), F(0.12), F(0.2)
-_HAZE = F(1 / 7**2)  # per m²: the floor is half faded into the sky at seven metres
+_HAZE = F(1 / 5**2)  # per m²: the floor is half faded into the sky five metres beyond the origin
 _TILE_CONTRAST = F(0.1)
 _PENUMBRA = 3  # shadow-map samples on each side of the one looked up
 
@@ -133,6 +133,7 @@ def _shade_row(
     r, eye = lens.rotation, lens.position
     east, north, up = in_frame(r, 1, 0, 0), in_frame(r, 0, 1, 0), in_frame(r, 0, 0, 1)
     eye_x, eye_y = F(eye[0]), F(eye[1])
+    origin_distance = F(np.sqrt(eye[0] ** 2 + eye[1] ** 2 + eye[2] ** 2))
     to_lamp = _axes_of(lamp.rotation, lens)[2]
     halfway = _unit((to_lamp[0], to_lamp[1], to_lamp[2] + ONE))
     for column in range(lens.width):
@@ -160,7 +161,8 @@ def _shade_row(
         dark = (x - np.floor(x) < F(0.5)) != (y - np.floor(y) < F(0.5))
         light *= ONE - _TILE_CONTRAST if dark else ONE
 
-        clear = ZERO if missed else ONE / (ONE + _HAZE * depth * depth)
+        beyond = max(depth - origin_distance, ZERO)
+        clear = ZERO if missed else ONE / (ONE + _HAZE * beyond * beyond)
         colors[0, column] += _SKY[0] + clear * (surface[0, column] * light + gloss - _SKY[0])
         colors[1, column] += _SKY[1] + clear * (surface[1, column] * light + gloss - _SKY[1])
         colors[2, column] += _SKY[2] + clear * (surface[2, column] * light + gloss - _SKY[2])

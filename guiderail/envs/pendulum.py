@@ -1,0 +1,143 @@
+"""Swing-up and balance, step for step Gymnasium's Pendulum-v1, with limits and a known solution.
+
+    θ'' = 3g/(2l)·sin θ + 3u/(ml²),    θ = 0 upright
+
+The hidden structure is a hybrid controller: three proportional laws, and where each applies.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.layout import Layout, Reading
+from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.physics import load_scene
+from guiderail.envs.core.simulation import Outcome, Simulation
+
+GRAVITY, MAX_TORQUE, MAX_SPEED = 10.0, 2.0, 8.0  # Pendulum-v1's, in SI units
+MAX_TWIST = 3 * np.pi
+"""The motor's cable allows a turn and a half each way: a fall through the bottom, but no laps."""
+UPRIGHT, UPRIGHT_STEPS = 0.25, 40
+"""Success is having stayed within this many radians of the top for this many steps."""
+
+MODES = ("pump", "spin", "balance")
+GAINS = np.array([[0.0, -2.0], [0.0, 0.5], [10.0, 2.0]])
+"""Each mode's K in u = K·(0 − x), for x = (θ, ω) and u in N·m."""
+_CATCH = (0.6, 2.5)  # rad and rad/s: the half-axes of the ellipse in which it balances
+_ENOUGH = -0.75  # just short of the top's energy, so that one more push stays under MAX_SPEED
+
+
+def mode_at(angle: Floats, speed: Floats, length: Floats | float = 1.0) -> Ids:
+    """Balance near the top. Elsewhere pump while short of the energy to get there, else spin."""
+    pull = 1.5 * GRAVITY / length
+    # The integrator's speed is half a step behind its angle; uncorrected, the energy would wobble.
+    speed_now = speed + pull * np.sin(angle) * Pendulum.CONTROL_PERIOD / 2
+    energy = speed_now**2 / 2 + pull * (np.cos(angle) - 1)
+    near_top = (angle / _CATCH[0]) ** 2 + (speed / _CATCH[1]) ** 2 <= 1
+    return np.where(near_top, 2, np.where(energy < _ENOUGH, 0, 1))
+
+
+class Pendulum(Simulation):
+    CONTROL_PERIOD = 0.05
+    # The start comes first, so that a seed gives the start that it gives Pendulum-v1.
+    PARAMETERS = {
+        "angle": Parameter(standard=(-np.pi, np.pi)),
+        "speed": Parameter(standard=(-1.0, 1.0), allowed=(-MAX_SPEED, MAX_SPEED)),
+        "mass": Parameter(standard=(1.0, 1.0), shifted=(1.1, 1.3), allowed=(0.2, 5.0)),
+        "length": Parameter(standard=(1.0, 1.0), shifted=(1.05, 1.2), allowed=(0.3, 1.3)),
+    }
+    STATE = Layout(
+        cos_angle=Reading(1, -1.0, 1.0),
+        sin_angle=Reading(1, -1.0, 1.0),
+        speed=Reading(1, -MAX_SPEED, MAX_SPEED),
+    )
+    DEPARTURES = {
+        "reward follows the action": "Pendulum-v1 pays for the state before it",
+        "success ends the episode": "Pendulum-v1 always lasts 200 steps",
+    }
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(load_scene("pendulum.xml"), action_size=1, **options)
+        batch = self.physics.batch
+        self._mass, self._centre, self._inertia = (
+            batch.expand(field)[:, 1] for field in ("body_mass", "body_ipos", "body_inertia")
+        )
+        self._twist, self.speed = self.physics.qpos[:, 0], self.physics.qvel[:, 0]
+        self._torque = self.physics.ctrl[:, 0]
+        self.angle = self.remember("angle")
+        """From upright, in [−π, π), (N,)."""
+        self._angle_before = self.remember("angle_before")
+        self._speed_before = self.remember("speed_before")
+        self._ungoverned_speed = self.remember("ungoverned_speed")
+        self._upright_steps = self.remember("upright_steps", dtype=np.int64)
+
+    def _configure(self, ids: Ids) -> None:
+        mass, length = self.parameters["mass"][ids], self.parameters["length"][ids]
+        self._mass[ids] = mass
+        self._centre[ids, 2] = length / 2
+        self._inertia[ids, :2] = (mass * length**2 / 12)[:, None]
+
+    def _start(self, ids: Ids) -> None:
+        self._twist[ids] = self.angle[ids] = self.parameters["angle"][ids]
+        self.speed[ids] = self._ungoverned_speed[ids] = self.parameters["speed"][ids]
+        self._angle_before[ids] = self._speed_before[ids] = self._upright_steps[ids] = 0
+
+    def _advance(self, actions: Floats) -> None:
+        self._angle_before[:], self._speed_before[:] = self.angle, self.speed
+        self._torque[:] = MAX_TORQUE * actions[:, 0]
+        self.physics.step()
+        # Pendulum-v1 caps the speed before it moves the rod: take back the excess.
+        self._ungoverned_speed[:] = self.speed
+        np.minimum(np.maximum(self.speed, -MAX_SPEED), MAX_SPEED, out=self.speed)
+        self._twist += (self.speed - self._ungoverned_speed) * self.CONTROL_PERIOD
+        self.angle[:] = (self._twist + np.pi) % (2 * np.pi) - np.pi
+        self._upright_steps[:] = (self._upright_steps + 1) * (np.abs(self.angle) <= UPRIGHT)
+
+    def _readings(self) -> dict[str, Array]:
+        angle = self.angle[:, None]
+        return {"cos_angle": np.cos(angle), "sin_angle": np.sin(angle), "speed": self.physics.qvel}
+
+    def reward_terms(self) -> dict[str, Floats]:
+        return {
+            "angle": -(self._angle_before**2),
+            "speed": -0.1 * self._speed_before**2,
+            "torque": -0.001 * self._torque**2,
+        }
+
+    def margins(self) -> dict[str, Floats]:
+        return {
+            "max_speed": MAX_SPEED - np.abs(self._ungoverned_speed),
+            "cable_twist": MAX_TWIST - np.abs(self._twist),
+        }
+
+    def success(self) -> Mask:
+        return self._upright_steps >= UPRIGHT_STEPS
+
+    def terminated(self, outcome: Outcome) -> Mask:
+        return np.zeros(self.size, bool)
+
+    def mode(self) -> Ids:
+        """The index into `MODES` of the law that applies now, (N,)."""
+        return mode_at(self.angle, self.speed, self.parameters["length"])
+
+    def truth(self) -> dict[str, Array]:
+        return {
+            "mode": self.mode(),
+            "gains": np.tile(GAINS, (self.size, 1, 1)),
+            "goals": np.zeros((self.size, *GAINS.shape)),
+            "mass": self.parameters["mass"].copy(),
+            "length": self.parameters["length"].copy(),
+        }
+
+    def signals(self) -> dict[str, Floats]:
+        return {
+            "angle": self.angle.copy(),
+            "speed": np.abs(self._ungoverned_speed),
+            "torque": self._torque.copy(),
+        }
+
+    def _dress(self, stage: Stage) -> None:
+        [rod] = stage.geoms_named("rod")
+        stage.geom_pos[:, rod, 2] = stage.geom_size[:, rod, 1] = self.parameters["length"] / 2

@@ -1,0 +1,35 @@
+"""Open a suitcase, and find the two laws that do so."""
+
+import numpy as np
+
+from guiderail.arrays import Array
+from guiderail.envs.core.arm import MAX_JOINT_SPEED
+from guiderail.envs.suitcase import GAINS, MAX_LID_FORCE, MODES, Suitcase
+from guiderail.tasks import modes
+from guiderail.tasks.policy import Expert
+from guiderail.tasks.task import Budget, Gauge, Task
+
+
+def two_laws(env: Suitcase) -> Array:
+    """Reaches under the handle, then lifts: a PID law in joint space for each."""
+    mode, angles, period = env.mode(), env.arm.joint_angles, env.CONTROL_PERIOD
+    goal = env.goals[np.arange(env.size), mode]
+    kp, ki, kd = GAINS[mode].swapaxes(0, 1)
+    velocities = (
+        kp * (goal - angles)
+        + ki * (goal[:, None] - env.past_angles).sum(axis=1) * period
+        - kd * (angles - env.past_angles[:, -1]) / period
+    )
+    return (velocities / MAX_JOINT_SPEED).clip(-1, 1).astype(np.float32)
+
+
+TASK = Task(
+    name="suitcase",
+    summary="Lift a loose suitcase's lid gently, and recover the expert's two PID laws",
+    env_id="guiderail/Suitcase-v0",
+    budget=Budget(steps=1_000_000, demonstrations=20),
+    expert=Expert(two_laws),
+    structure=modes.SCORES,
+    gauges=(Gauge(signal="force", unit="N", full=25.0, good=(0.0, MAX_LID_FORCE)),),
+    modes=MODES,
+)
