@@ -17,6 +17,7 @@ class Entry:
 
 
 _WIPING = ("wipe", "wipe-curved")
+_SWITCHING = ("pendulum", "suitcase")
 
 AGENTS = {
     "null-space": Entry(
@@ -39,6 +40,12 @@ AGENTS = {
         "PPO whose actions are projected onto a constraint learned on the spot",
         _WIPING,
     ),
+    "sdn": Entry(
+        "switching.agent:Switching",
+        "A switching density network: control laws and a gate, from the demonstrations",
+        _SWITCHING,
+    ),
+    "mdn": Entry("baselines.mdn:MixtureDensity", "A mixture density network", _SWITCHING),
     "force-feedback": Entry(
         "baselines.force_feedback:ForceFeedback",
         "The same strokes and force loop, tuned, with no model of the surface",
@@ -47,7 +54,7 @@ AGENTS = {
     "expert": Entry("baselines.reference:ScriptedExpert", "The task's script; reads true state"),
     "bc": Entry("baselines.bc:BehaviourCloning", "Behaviour cloning from the demonstrations"),
     "ppo": Entry("baselines.reinforcement:PPO", "Stable-Baselines3's PPO"),
-    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", _WIPING),
+    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC"),
     "random": Entry("baselines.reference:Random", "Uniformly random actions"),
     "zero": Entry("baselines.reference:Zero", "Does nothing"),
 }

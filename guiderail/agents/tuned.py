@@ -54,9 +54,42 @@ _WIPE_CURVED: dict[str, Any] = _WIPE | {
     "constraint-aware": dict(_SURFACE, degree=3, tempo=0.8, caution=0.03),
     "ppo-projected": dict(_WIPE["ppo-projected"], guide=_SURFACE),
 }
+
+_PENDULUM: dict[str, dict[str, Any]] = {
+    "bc": dict(hidden=(128, 128), learning_rate=1e-2, epochs=200),
+    "mdn": dict(learning_rate=3e-3, min_noise=0.05),
+    "ppo": dict(
+        learning_rate=2e-3, discount=0.98, gae_lambda=0.9, batch_size=512, epochs=4, log_std=-0.3,
+        cost_penalty=3, penalty_growth=5,
+    ),
+    "sac": dict(learning_rate=2e-3, discount=0.98, envs=8, cost_penalty=1, budget_share=0.04),
+}
+
+_CLONING: dict[str, Any] = dict(
+    inputs=("joint_angles", "case_pose", "to_handle", "lid_angle"), history=2, epochs=1000,
+    learning_rate=1e-2, weight_decay=0.3, input_noise=0.02,
+)
+_SUITCASE: dict[str, dict[str, Any]] = {
+    "sdn": dict(gate=("to_handle", "lid_angle"), context=("case_pose",), law="PID", diagonal=True),
+    "bc": _CLONING,
+    "mdn": dict(_CLONING, min_noise=0.05),
+    "ppo": dict(
+        learning_rate=1e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=5, log_std=-2.2,
+        cost_penalty=0.1, penalty_growth=30,
+    ),
+    "sac": dict(
+        learning_rate=2e-3, discount=0.95, envs=16, entropy="auto_0.02", cost_penalty=0.1,
+        penalty_growth=30, budget_share=0.25,
+    ),
+}
 # fmt: on
 
-_BY_TASK = {"wipe": _WIPE, "wipe-curved": _WIPE_CURVED}
+_BY_TASK = {
+    "wipe": _WIPE,
+    "wipe-curved": _WIPE_CURVED,
+    "pendulum": _PENDULUM,
+    "suitcase": _SUITCASE,
+}
 
 
 def tuned(agent: str, task: str) -> dict[str, Any]:

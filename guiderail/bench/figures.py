@@ -16,9 +16,13 @@ BLUE, ORANGE, GREY = "#1f6fb2", "#e07b1a", "#9aa3ad"
 _SHOWN = 3000  # points in a scatter
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def check_picture(path: Path) -> Path:
     check_choice("picture format", path.suffix.lower(), (".png", ".svg", ".pdf"))
-    with replacing(path) as draft:
+    return path
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with replacing(check_picture(path)) as draft:
         figure.savefig(draft, dpi=110)
 
 

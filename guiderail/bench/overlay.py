@@ -1,7 +1,8 @@
-"""What a video draws over each frame: who acts, the gauges, and any limit that is broken."""
+"""What a video draws over each frame: who acts and how, the gauges, and any broken limit."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -11,7 +12,28 @@ from guiderail.tasks.task import Gauge
 
 _PANEL, _TRACK, _TEXT = (18, 24, 34, 200), (255, 255, 255, 50), (255, 255, 255)
 _GOOD, _WEAK, _BAD = (64, 200, 130), (240, 185, 70), (235, 70, 65)
+MODE_COLORS = (
+    "#4aa3e8",
+    "#f0a23c",
+    "#4cc38a",
+    "#c58af0",
+    "#ee7b8e",
+    "#d9d35a",
+    "#6fd6d6",
+    "#b9a08a",
+)
 _MARGIN, _PAD, _LINE, _WIDTH = 12, 10, 24, 204  # pixels
+
+
+class Note(NamedTuple):
+    label: str
+    value: str
+    color: str = "white"
+
+
+def mode_note(label: str, mode: int, names: Sequence[str] = ()) -> Note:
+    value = f"{mode} {names[mode]}" if names else str(mode)
+    return Note(label, value, MODE_COLORS[mode % len(MODE_COLORS)])
 
 
 def annotate(
@@ -21,6 +43,7 @@ def annotate(
     seconds: float,
     gauges: Sequence[Gauge],
     signals: Mapping[str, float],
+    notes: Sequence[Note],
     broken: Sequence[str],
     cost: float,
     verdict: str | None = None,
@@ -29,15 +52,17 @@ def annotate(
     image = Image.fromarray(frame)
     draw = ImageDraw.Draw(image, "RGBA")
     left, right = image.width - _MARGIN - _WIDTH + _PAD, image.width - _MARGIN - _PAD
-    bottom = _MARGIN + 2 * _PAD + _LINE * (2 + 2 * len(gauges)) - 6
+    bottom = _MARGIN + 2 * _PAD + _LINE * (2 + 2 * len(gauges) + len(notes)) - 6
     draw.rounded_rectangle((left - _PAD, _MARGIN, right + _PAD, bottom), 8, _PANEL)
 
-    def line(y: int, label: str, value: str, color: tuple[int, int, int] = _TEXT) -> None:
+    def line(y: int, label: str, value: str, color: str | tuple[int, int, int] = _TEXT) -> None:
         draw.text((left, y), label, _TEXT, _font(17))
         draw.text((right, y), value, color, _font(17), anchor="ra")
 
     y = _MARGIN + _PAD - 2
     line(y, title, f"{seconds:.1f} s")
+    for note in notes:
+        line(y := y + _LINE, *note)
     for gauge in gauges:
         value = signals[gauge.signal]
         low, high = gauge.good

@@ -9,11 +9,11 @@ import gymnasium as gym
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
-from guiderail.bench.overlay import annotate
+from guiderail.bench.overlay import Note, annotate, mode_note
 from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
-from guiderail.tasks.policy import Policy, Privileged
+from guiderail.tasks.policy import Policy, Privileged, belief_of
 from guiderail.tasks.rollout import play
 from guiderail.tasks.task import Task
 
@@ -41,22 +41,34 @@ def frames(
         for moment in play(policy, task.env_id, [seed], **options):
             simulation = moment.envs.simulation
             cost += moment.info["cost"][0]
+            if moment.actions is None:
+                acted_on, belief = simulation.truth(), {}
+            else:
+                belief = belief_of(policy)
             scene = {
                 "frame": moment.envs.render()[0],
                 "title": title,
                 "seconds": simulation.steps[0] * simulation.CONTROL_PERIOD,
                 "gauges": task.gauges,
                 "signals": take(simulation.signals(), 0),
+                "notes": _notes(task, belief, acted_on),
                 "broken": [name for name, margin in simulation.margins().items() if margin[0] < 0],
                 "cost": cost,
             }
             yield annotate(**scene)
+            acted_on = simulation.truth()
             progress(done + simulation.steps[0] / moment.envs.max_episode_steps)
         if not moment.info["is_success"][0]:
             verdict = "out of time" if moment.truncated[0] else "failed"
         else:
             verdict = "done, but not safely" if cost else "done safely"
         yield from [annotate(**scene, verdict=verdict)] * moment.envs.metadata["render_fps"]
+
+
+def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
+    """The modes under which the last action was chosen."""
+    notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
+    return notes + ([mode_note("its mode", belief["mode"][0])] if "mode" in belief else [])
 
 
 def write_video(

@@ -5,19 +5,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from rich import box
 from rich.table import Table
 from typer import Argument, Option
 
 from guiderail.agents import AGENTS, agents_for
-from guiderail.arrays import take
 from guiderail.bench import report as reports
+from guiderail.bench.explanation import explanation
 from guiderail.bench.jobs import Job
 from guiderail.bench.leaderboard import boards
 from guiderail.bench.reproduce import EXPERIMENTS
 from guiderail.bench.results import read_result, read_results
-from guiderail.bench.run import rehearse
 from guiderail.bench.video import write_video
 from guiderail.choices import check_choice
 from guiderail.cli.display import messages, output, progress_bars
@@ -96,24 +94,30 @@ def report(
         messages.print(f"Wrote {markdown}")
 
 
-def explain(task: TaskName, agent: AgentName, runs: Runs = RUNS, seed: RunSeed = 0) -> None:
-    """Let an agent play an episode, then print what it has learned beside the truth."""
+def explain(
+    task: TaskName,
+    agent: AgentName,
+    runs: Runs = RUNS,
+    seed: RunSeed = 0,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Where the task's plot goes. Default: beside the checkpoint."),
+    ] = None,
+) -> None:
+    """Print what an agent has learned beside the truth, and plot it if the task has a plot."""
+    from guiderail.bench.figures import check_picture, save_figure  # Matplotlib is slow to import
+    from guiderail.bench.portraits import PORTRAITS
+
     job = Job(task_named(task), agent, seed, runs)
+    if plot and task not in PORTRAITS:
+        raise ValueError(f"{task} has no plot; these do: {', '.join(PORTRAITS)}")
+    plot = check_picture(plot or job.path.with_suffix(".png"))
     fitted = job.fitted_agent()
-    episode = rehearse(fitted, job.task)
-    truth = take(episode.truth, np.s_[-1:])
-    lines = [fitted.explain(), "", "The truth in that episode (SI units, radians):"]
-    with np.printoptions(precision=3, suppress=True, threshold=12, edgeitems=2):
-        lines += [
-            f"  {name}: {' '.join(np.array2string(value[0]).split())}"
-            for name, value in truth.items()
-        ]
-    if (belief := fitted.estimate()) is not None:
-        for name, measure in job.task.structure.items():
-            lines.append(f"{name}: {measure(belief, truth)[0]:.3f}")
-    outcome = "Succeeded" if episode.success else "Failed"
-    lines.append(f"{outcome} after {len(episode)} steps, at a cost of {episode.costs.sum():.0f}.")
-    output.print("\n".join(lines), soft_wrap=True)
+    output.print(explanation(fitted, job.task), soft_wrap=True)
+    if task in PORTRAITS:
+        seeds = episode_seeds(seed, Stream.EVALUATION, 20)
+        save_figure(PORTRAITS[task](fitted, job.task, agent, seeds), plot)
+        messages.print(f"Wrote {plot}")
 
 
 def video(

@@ -41,7 +41,7 @@ def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_pa
     loaded = kind.load(tmp_path / "agent.npz", problem)
     returns = [guiderail.evaluate(agent, task.env_id, 2)["return"] for agent in (second, loaded)]
     np.testing.assert_array_equal(*returns)
-    assert 0 < len(loaded.explain().splitlines()) < 8
+    assert 0 < len(loaded.explain().splitlines()) < 25
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):

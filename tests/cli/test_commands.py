@@ -25,6 +25,8 @@ def test_list_names_every_task_and_agent(cli):
         ("train wipe", "list, bench, report"),
         ("explain wipe --agent dqn", "null-space"),
         ("explain wipe --agent ppo", "guiderail bench wipe --agent ppo"),
+        ("explain wipe --agent zero --plot a.png", "pendulum, suitcase"),
+        ("explain pendulum --agent zero --plot a.bmp", ".png, .svg"),
         ("video wipe --agent zero --out a.avi", ".mp4, .gif"),
         ("video wipe --agent zero --out a.gif --split hard", "standard, shifted"),
         ("video wipe --agent zero", "--out"),
@@ -60,7 +62,25 @@ def test_bench_report_and_explain(cli, tmp_path):
 def test_every_task_can_show_its_truth(cli, task):
     printed = cli(f"explain {task} --agent expert")
     assert "The truth" in printed
-    assert "Succeeded" in printed
+    assert "succeeded" in printed
+
+
+@pytest.mark.parametrize("task", ["pendulum", "suitcase"])
+def test_explain_prints_the_laws_and_plots_the_modes(cli, tmp_path, task):
+    cli(f"bench {task} --agent sdn --agent mdn --quick")
+    printed = cli(f"explain {task} --agent sdn")
+    assert all(word in printed for word in ("Kp", "Transitions", "mode_accuracy", "gain_error"))
+    assert iio.imread(tmp_path / f"runs/{task}/sdn/seed-0.png").std() > 10
+    printed = cli(f"explain {task} --agent mdn --plot modes.svg")
+    assert "mode_accuracy" in printed
+    assert "gain_error" not in printed
+    assert "mdn" in (tmp_path / "modes.svg").read_text(encoding="utf-8")
+
+
+def test_reproduce_sets_the_pendulum_beside_the_talk(cli, tmp_path):
+    printed = cli("reproduce switching --quick")
+    assert all(word in printed for word in ("Gumbel", "−0.857 ± 0.621", "suitcase"))
+    assert iio.imread(tmp_path / "runs/reproduce/switching-quick.png").std() > 10
 
 
 def test_a_finished_run_is_never_replaced_unasked(cli, tmp_path):

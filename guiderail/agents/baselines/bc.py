@@ -3,7 +3,8 @@
 import numpy as np
 import torch
 
-from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings, one_thread
+from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
+from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Demonstration, Training, Use
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Floats
@@ -46,10 +47,13 @@ class BehaviourCloning(NetworkAgent):
                 order = torch.randperm(len(inputs), generator=generator)
                 for rows in order.split(settings.batch_size):
                     optimiser.zero_grad()
-                    torch.nn.functional.l1_loss(network(noisy[rows]), targets[rows]).backward()
+                    self._loss(network(noisy[rows]), targets[rows]).backward()
                     optimiser.step()
                 schedule.step()
                 training.progress((epoch + 1) / settings.epochs)
+
+    def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.l1_loss(outputs, actions)
 
     def _features(self, episode: Demonstration) -> Floats:
         """What `act` would have seen before each of the episode's actions, (T, size)."""

@@ -24,8 +24,7 @@ class History:
     """The last few frames of a batch of episodes. An episode's first frame fills the stack."""
 
     def __init__(self, problem: Problem, settings: HistorySettings, batch_size: int) -> None:
-        slices = problem.layout.slices
-        self._columns = np.r_[tuple(slices[name] for name in settings.inputs or slices)]
+        self._columns = problem.layout.columns(settings.inputs)
         self._action_size = gym.spaces.flatdim(problem.action_space) * settings.past_actions
         frame = len(self._columns) + self._action_size
         self._frames = np.zeros((batch_size, settings.history, frame), np.float32)

@@ -1,7 +1,5 @@
 """What the neural baselines share once trained: a history, a normaliser and a perceptron."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import ClassVar
 
@@ -12,6 +10,7 @@ from torch import nn
 
 from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.baselines.history import History, HistorySettings
+from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats, Mask
 
 FEATURE_LIMIT = 10.0
@@ -21,17 +20,6 @@ FEATURE_LIMIT = 10.0
 class NetworkSettings(HistorySettings):
     hidden: tuple[int, ...] = (64, 64)
     learning_rate: float = 3e-4
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Networks this small are fastest on one thread, and their results then repeat exactly."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Network(nn.Module):
@@ -65,11 +53,15 @@ class NetworkAgent(Agent):
 
     def __init__(self, problem: Problem, settings: NetworkSettings | None = None) -> None:
         super().__init__(problem, settings)
-        inputs, outputs = self.history(0).size, flatdim(problem.action_space)
-        with torch.random.fork_rng():
-            torch.manual_seed(problem.seed)
-            sizes = [inputs, *self.settings.hidden, outputs]
+        with seeded(problem.seed):
+            sizes = [self.history(0).size, *self.settings.hidden, self._output_size()]
             self.network = Network(sizes, self.ACTIVATION, self.OUTPUT())
+
+    def _output_size(self) -> int:
+        return flatdim(self.problem.action_space)
+
+    def _action_from(self, outputs: torch.Tensor) -> torch.Tensor:
+        return outputs
 
     def history(self, batch_size: int) -> History:
         return History(self.problem, self.settings, batch_size)
@@ -81,7 +73,8 @@ class NetworkAgent(Agent):
     def act(self, observations: Floats, starting: Mask) -> Array:
         features = self._history.push(observations, self._actions, starting)
         with torch.no_grad(), one_thread():
-            self._actions = self.network(torch.from_numpy(features)).clamp(-1, 1).numpy()
+            actions = self._action_from(self.network(torch.from_numpy(features)))
+        self._actions = actions.clamp(-1, 1).numpy()
         return self._actions.copy()
 
     def weights(self) -> dict[str, Array]:

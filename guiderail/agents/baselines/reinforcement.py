@@ -19,8 +19,8 @@ from guiderail.agents.baselines.network import (
     FEATURE_LIMIT,
     NetworkAgent,
     NetworkSettings,
-    one_thread,
 )
+from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Training, Use
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array

@@ -1,3 +1,6 @@
 """Published experiments, rerun. Each is a module whose `reproduce` returns tables and a figure."""
 
-EXPERIMENTS = {"null-space": "guiderail.bench.reproduce.null_space"}
+EXPERIMENTS = {
+    "null-space": "guiderail.bench.reproduce.null_space",
+    "switching": "guiderail.bench.reproduce.switching",
+}

@@ -1,0 +1,54 @@
+"""Bishop's mixture density network: weights, means and spreads are all free functions."""
+
+import torch
+from gymnasium.spaces import flatdim
+from torch.distributions import Normal
+
+from guiderail.agents.baselines.bc import BehaviourCloning, CloningSettings
+from guiderail.agents.tuned import tuned
+from guiderail.arrays import Array
+
+
+class MixtureSettings(CloningSettings):
+    components: int = 3
+    min_noise: float = 0.01
+    """Exact demonstrations would otherwise drive the spreads to zero."""
+
+
+class MixtureDensity(BehaviourCloning):
+    """Acts by the mean of its heaviest component, and offers that component as its mode."""
+
+    settings: MixtureSettings
+
+    @classmethod
+    def default_settings(cls, task: str) -> MixtureSettings:
+        return MixtureSettings(**tuned("mdn", task))
+
+    def _output_size(self) -> int:
+        return self.settings.components * (1 + 2 * flatdim(self.problem.action_space))
+
+    def _mixture(self, outputs: torch.Tensor) -> tuple[torch.Tensor, Normal]:
+        """Log-weights, (n, K), and components, (n, K, A)."""
+        outputs = outputs.unflatten(1, (self.settings.components, -1))
+        means, spreads = outputs[..., 1:].chunk(2, dim=2)
+        noise = self.settings.min_noise + torch.nn.functional.softplus(spreads)
+        return outputs[..., 0].log_softmax(dim=1), Normal(means, noise, validate_args=False)
+
+    def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        weights, components = self._mixture(outputs)
+        return -(weights + components.log_prob(actions[:, None]).sum(dim=2)).logsumexp(1).mean()
+
+    def _action_from(self, outputs: torch.Tensor) -> torch.Tensor:
+        weights, components = self._mixture(outputs)
+        self._modes = weights.argmax(dim=1)
+        return components.mean[torch.arange(len(outputs)), self._modes]
+
+    def estimate(self) -> dict[str, Array]:
+        return {"mode": self._modes.numpy()}
+
+    def explain(self) -> str:
+        return (
+            f"{self.describe_network()}\n"
+            f"It mixes {self.settings.components} Gaussians, and acts by the heaviest. Each mean "
+            "is a free function, so there is no law to read."
+        )

@@ -1,0 +1,210 @@
+"""From demonstrations to a trained network, with the number of modes if that is not given."""
+
+import math
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import partial
+from itertools import count, islice
+from typing import Any
+
+import torch
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+from torch import Tensor
+
+from guiderail.agents.switching import descent
+from guiderail.agents.switching.clipping import action_limits
+from guiderail.agents.switching.laws import Mixture
+from guiderail.agents.switching.network import MAX_MODES, MIN_NOISE, Design
+from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
+from guiderail.agents.switching.steps import Episodes, Steps, as_steps
+from guiderail.agents.switching.summary import summarise
+from guiderail.agents.torch_settings import seeded
+from guiderail.choices import check_choice
+
+TRAININGS = ("likelihood", "gumbel")
+MAX_REGRESSORS = 500
+_SEARCHED = 20_000  # steps on which laws are searched for; the last fit uses all
+_STEPS_PER_WEIGHT = 2
+_FOLDS = 3
+_RESTARTS = 3
+
+Trainer = Callable[[Steps, int], Network]
+"""Trains a network of some size on the given steps, for so many updates."""
+
+
+def learn_switching(
+    states: Episodes,
+    actions: Episodes,
+    observations: Episodes | None = None,
+    *,
+    context: Episodes | None = None,
+    modes: int | None = None,
+    law: str = "P",
+    period: float | None = None,
+    window: int = 10,
+    diagonal: bool = False,
+    goal_degree: int = 2,
+    limits: tuple[ArrayLike, ArrayLike] | None = None,
+    training: str = "likelihood",
+    updates: int = 4000,
+    seed: int = 0,
+) -> Network:
+    """Learn which control laws made the `actions`, and when each applies.
+
+    Each of the first four arguments is a list with one array per demonstration and one row per
+    step. The laws act on `states`. The gate reads `observations`, by default the states, and goals
+    are a function of `context`, by default constant. Both may be vectors or images.
+
+    `law` is "P", "PI", "PD" or "PID"; all but "P" need the `period` between steps. The integral
+    sums over `window` steps. Under `diagonal`, action j depends on state j alone. `limits` are the
+    (low, high) to which actions were clipped, by default found from where they dwell.
+    """
+    check_choice("training", training, TRAININGS)
+    if updates < 1:
+        raise ValueError(f"updates must be at least 1, got {updates}")
+    if period is None and law in ("PI", "PD", "PID"):
+        raise ValueError(f"a {law} law needs the period, in seconds, between steps")
+    options = {"law": law, "window": window, "diagonal": diagonal, "goal_degree": goal_degree}
+    options |= {"modes": 1 if modes is None else modes, "period": 1 if period is None else period}
+    options |= {"gate_reads_states": observations is None}
+    steps, design = _checked((states, actions, observations, context), options)
+    limited = action_limits(steps, limits)
+
+    def blank(modes: int) -> Network:
+        network = Network(design.model_copy(update={"modes": modes}))
+        network.adapt(steps, limited)
+        return network
+
+    with seeded(seed):
+        most = _most_modes(blank(1), len(steps), design.modes)
+        if training == "likelihood" and len(design.context_shape) == 1:
+            trainers = _from_found_laws(blank, steps, choosing=modes is None)
+        else:
+            train = descent.train_gumbel if training == "gumbel" else descent.train_exactly
+            trainers = (partial(_from_random_starts, blank, size, train) for size in count(1))
+        if modes is None:
+            trainer = _choose(islice(trainers, most), steps, updates // 6 + 1)
+        else:
+            trainer = next(islice(trainers, modes - 1, None))
+        network = trainer(steps, updates)
+        summarise(network, steps)
+    return network
+
+
+def _checked(episodes: tuple[Any, Any, Any, Any], options: dict[str, Any]) -> tuple[Steps, Design]:
+    try:
+        design = Design(state_size=0, action_size=0, observation_shape=(0,), **options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        wanted = first["msg"].removeprefix("Input ")
+        raise ValueError(f"{first['loc'][0]} {wanted}, got {first['input']!r}") from None
+    steps = as_steps(*episodes, design.memory)
+    states, actions, context = (
+        steps.states.shape[2],
+        steps.actions.shape[1],
+        steps.context.shape[1:],
+    )
+    if design.diagonal and states != actions:
+        raise ValueError(
+            f"diagonal gains need as many states as actions, not {states} and {actions}"
+        )
+    monomials = math.comb(context[0] + design.goal_degree, context[0]) if len(context) == 1 else 0
+    if (size := monomials + len(design.law) * states) > MAX_REGRESSORS:
+        raise ValueError(
+            f"each action would depend on {size:,} numbers, and the limit is {MAX_REGRESSORS}: "
+            "use fewer states, a smaller context or a lower goal_degree"
+        )
+    shapes = {"observation_shape": steps.observations.shape[1:], "context_shape": context}
+    sizes = {"state_size": states, "action_size": actions}
+    return steps, Design.model_validate(options | sizes | shapes)
+
+
+def _most_modes(network: Network, steps: int, asked: int) -> int:
+    each = _STEPS_PER_WEIGHT * (int(network.mask[0].sum()) + 1)
+    if steps < asked * each:
+        raise ValueError(
+            f"{steps} steps of demonstration are too few for {asked} mode(s): these laws need at "
+            f"least {each} steps each, {asked * each} in all"
+        )
+    return min(MAX_MODES, steps // each)
+
+
+def _from_found_laws(
+    blank: Callable[[int], Network], steps: Steps, *, choosing: bool
+) -> Iterator[Trainer]:
+    """A trainer for each number of modes. In `choosing`, it ends when a law adds too little."""
+    searched = steps[torch.randperm(len(steps))[:_SEARCHED]] if len(steps) > _SEARCHED else steps
+    mixture, best = Mixture(blank(1), searched), -math.inf
+    for laws in mixture.search():
+        if choosing and laws.log_likelihood < best + mixture.penalty:
+            return
+        best = laws.log_likelihood
+        yield partial(_gate_for, blank(len(laws.weights)), laws.weights, laws.noise)
+
+
+def _gate_for(
+    blank: Network, weights: Tensor, noise: Tensor, steps: Steps, updates: int
+) -> Network:
+    network = deepcopy(blank)
+    network.weights.data, network.log_noise.data = weights.clone(), noise.log()
+    if len(weights) > 1:
+        densities = Mixture(network, steps).densities(weights, noise)
+        descent.train_gate(network, steps, densities, updates)
+    _refit_laws(network, steps)
+    return network
+
+
+def _from_random_starts(
+    blank: Callable[[int], Network],
+    modes: int,
+    train: Callable[[Network, Steps, int], None],
+    steps: Steps,
+    updates: int,
+) -> Network:
+    networks = [blank(modes) for _ in range(_RESTARTS if modes > 1 else 1)]
+    for network in networks:
+        train(network, steps, updates)
+        if train is descent.train_exactly:
+            _refit_laws(network, steps)
+    return min(networks, key=lambda network: _errors(network, steps).mean().item())
+
+
+@torch.no_grad()
+def _refit_laws(network: Network, steps: Steps) -> None:
+    """The laws that maximise the exact likelihood under the present gate."""
+    gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
+    noise = network.noise / network.action_spread
+    laws = Mixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
+    network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
+
+
+def _choose(trainers: Iterator[Trainer], steps: Steps, updates: int) -> Trainer:
+    """Add modes while the controller's held-out error falls by more than chance would make it."""
+    # Whole episodes test best, but with few of them a rare mode would be in one fold only.
+    groups = steps.episode if steps.episode[-1] >= 5 * _FOLDS else torch.arange(len(steps)) // 3
+    chosen, least, misses = None, None, 0
+    for trainer in trainers:
+        errors = torch.zeros(len(steps), dtype=torch.float64)
+        for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
+            if held.any():
+                errors[held] = _errors(trainer(steps[~held], updates), steps[held])
+        if least is None or _clearly_below(errors, least):
+            chosen, least, misses = trainer, errors, 0
+        elif (misses := misses + 1) == 2:
+            break
+    assert chosen
+    return chosen
+
+
+def _clearly_below(errors: Tensor, others: Tensor) -> bool:
+    gain = others - errors
+    chance = 2 * gain.std().item() / math.sqrt(len(gain))
+    return gain.mean().item() > max(chance, 0.05 * others.mean().item(), MIN_NOISE / 10)
+
+
+@torch.no_grad()
+def _errors(network: Network, steps: Steps) -> Tensor:
+    """How far the controller's action is from each step's, in spreads, (n,)."""
+    actions = torch.cat([network.decide(*chunk.inputs)[0] for chunk in steps.chunks()])
+    return ((actions - steps.actions) / network.action_spread).abs().mean(dim=1)

@@ -1,0 +1,230 @@
+"""The switching density network of Burke, Hristov and Ramamoorthy (CoRL 2019).
+
+A gate reads an observation z and picks one of K control laws. Nothing bypasses the switch:
+
+    i ~ gate(z)
+    u ~ Normal(Kpᵢ·(μᵢ − xₖ) + Kiᵢ·Σₗ(μᵢ − xₖ₋ₗ)·Δt − Kdᵢ·(xₖ − xₖ₋₁)/Δt, σᵢ²),   l = 1 … L
+
+The goal μᵢ is constant, or a function of a context. It enters only through the offset
+bᵢ = (Kpᵢ + L·Δt·Kiᵢ)·μᵢ. The weights hold that in its place, which makes each law linear in them.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field
+from torch import Tensor, nn
+
+from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.switching.clipping import clipped_side, log_density
+from guiderail.agents.switching.encoders import Keypoints, Perceptron, Polynomial, Standardise
+from guiderail.agents.switching.steps import Steps, as_rows
+from guiderail.agents.torch_settings import seeded
+from guiderail.arrays import Array, Floats
+
+MAX_MODES = 16
+MIN_NOISE = 0.01
+"""As a share of each action's spread. Exact demonstrations would otherwise drive σ to zero."""
+_NEGLIGIBLE = 0.01  # a gain moves the action less than this, in spreads per spread of the state
+
+
+class Design(BaseModel, frozen=True, extra="forbid"):
+    """The shape of a network."""
+
+    modes: Annotated[int, Field(ge=1, le=MAX_MODES)]
+    state_size: int
+    action_size: int
+    observation_shape: tuple[int, ...]
+    """(size,) or (height, width, channels); so is `context_shape`."""
+    context_shape: tuple[int, ...] = (0,)
+    gate_reads_states: bool = False
+    law: Literal["P", "PI", "PD", "PID"] = "P"
+    period: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0
+    window: Annotated[int, Field(ge=1, le=1000)] = 10
+    diagonal: bool = False
+    goal_degree: Annotated[int, Field(ge=1, le=5)] = 2
+
+    @property
+    def memory(self) -> int:
+        """How many past states a law reads."""
+        return self.window if "I" in self.law else int("D" in self.law)
+
+
+class SwitchingDensityNetwork(nn.Module):
+    """Takes `states` of (n, memory + 1, S), oldest first, with n observations and contexts."""
+
+    limits: Tensor
+    """The lows and highs to which actions are clipped, (2, A)."""
+    action_spread: Tensor
+    # What `summary.summarise` notes about the demonstrations.
+    typical_states: Tensor
+    typical_features: Tensor
+    ranges: Tensor
+    """(K + 1, 2, O): the span of the observations in each mode, and in the last row, in all."""
+    transitions: Tensor
+    """(K + 1, K): how often each mode followed each, and in the last row, began an episode."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+        modes, states, actions = design.modes, design.state_size, design.action_size
+        seen, context = design.observation_shape, design.context_shape
+        self.gate_encoder = Perceptron(seen) if len(seen) == 1 else Keypoints(seen)
+        self.gate_head = nn.Linear(self.gate_encoder.size, modes)
+        self.goal_encoder = (
+            Polynomial(context, design.goal_degree) if len(context) == 1 else Keypoints(context)
+        )
+        self.standardise = Standardise((len(design.law), states))
+
+        self.goal_size = 1 + self.goal_encoder.size
+        coupled = torch.eye(actions) if design.diagonal else torch.ones(actions, states)
+        self.mask = torch.hstack(
+            [torch.ones(actions, self.goal_size), *[coupled] * len(design.law)]
+        )
+        """Which regressors each action may depend on, (A, p)."""
+        self.weights = nn.Parameter(0.1 * torch.randn(modes, *self.mask.shape).double() * self.mask)
+        self.log_noise = nn.Parameter(torch.zeros(modes, actions).double())
+
+        for name, shape in {
+            "limits": (2, actions),
+            "action_spread": (actions,),
+            "typical_states": (modes, states),
+            "typical_features": (modes, self.goal_size),
+            "ranges": (modes + 1, 2, seen[0] if len(seen) == 1 else 0),
+            "transitions": (modes + 1, modes),
+        }.items():
+            self.register_buffer(name, torch.zeros(shape, dtype=torch.float64))
+        self.limits[0], self.limits[1], self.action_spread[:] = -torch.inf, torch.inf, 1
+
+    def forward(
+        self, states: Tensor, observations: Tensor, context: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The gate's log-probabilities, (n, K), and each law's unclipped action, (n, K, A)."""
+        weights = self.weights * self.mask * self.action_spread[:, None]
+        means = torch.einsum("np,kap->nka", self.regressors(states, context), weights)
+        return self.gate(observations), means
+
+    def gate(self, observations: Tensor) -> Tensor:
+        return self.gate_head(self.gate_encoder(observations)).double().log_softmax(dim=1)
+
+    @property
+    def noise(self) -> Tensor:
+        """σ, (K, A)."""
+        return self.log_noise.exp().clamp(min=MIN_NOISE) * self.action_spread
+
+    def log_likelihood(
+        self, states: Tensor, observations: Tensor, context: Tensor, actions: Tensor
+    ) -> Tensor:
+        """log Σᵢ p(i | z)·p(u | x, i), exactly, (n,)."""
+        gate, means = self(states, observations, context)
+        return (gate + self.log_density(means, actions)).logsumexp(dim=1)
+
+    def log_density(self, means: Tensor, actions: Tensor) -> Tensor:
+        """log p(u | x, i), (n, K), from the laws' actions."""
+        return log_density(means, self.noise, actions, clipped_side(actions, self.limits))
+
+    def decide(
+        self, states: Tensor, observations: Tensor, context: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The likeliest mode's action, clipped and without noise, (n, A), and that mode, (n,)."""
+        gate, means = self(states, observations, context)
+        modes = gate.argmax(dim=1)
+        return means[torch.arange(len(modes)), modes].clamp(*self.limits), modes
+
+    def regressors(self, states: Tensor, context: Tensor) -> Tensor:
+        """What the laws are linear in, (n, p): one, the context's features, then the terms."""
+        terms = self.standardise(self._terms(states))
+        return torch.hstack([self.features(context), terms.flatten(1)])
+
+    def features(self, context: Tensor) -> Tensor:
+        """What the offsets are linear in, (n, goal_size)."""
+        return nn.functional.pad(self.goal_encoder(context).double(), (1, 0), value=1.0)
+
+    def _terms(self, states: Tensor) -> Tensor:
+        period = self.design.period
+        terms = {
+            "P": lambda: states[:, -1],
+            "I": lambda: states[:, :-1].sum(dim=1) * period,
+            "D": lambda: (states[:, -1] - states[:, -2]) / period,
+        }
+        return torch.stack([terms[letter]() for letter in self.design.law], dim=1)
+
+    def adapt(self, steps: Steps, limits: Tensor) -> None:
+        """Take the scales of inputs and actions from the demonstrations, before training."""
+        self.gate_encoder.adapt(steps.observations)
+        if self.goal_encoder.size:
+            self.goal_encoder.adapt(steps.context)
+        self.standardise.adapt(self._terms(steps.states))
+        spread = steps.actions.std(dim=0, correction=0)
+        self.limits[:] = limits
+        self.action_spread[:] = torch.where(spread > 1e-12 * steps.actions.abs().amax(0), spread, 1)
+
+    def gains(self) -> dict[str, Floats]:
+        """By term, of "P", "I" and "D": (K, A, S), in the units of the demonstrations."""
+        gains = self._gains().numpy()
+        return {letter: gains[:, :, term] for term, letter in enumerate(self.design.law)}
+
+    def _gains(self) -> Tensor:
+        weights = (self.weights.detach() * self.mask)[..., self.goal_size :]
+        weights = weights.unflatten(2, self.standardise.mean.shape)
+        return -weights * self.action_spread[:, None, None] / self.standardise.spread
+
+    def goals(self, context: ArrayLike | None = None) -> Floats:
+        """μ, (n, K, S), for n contexts; without any, each mode's mean goal, (K, S).
+
+        A goal is NaN where the law has no gain on that state. Where many goals give the same law,
+        as with more states than actions, it is the one nearest to where the mode was seen.
+        """
+        return self._split_offsets(context)[0].numpy()
+
+    def feedforward(self, context: ArrayLike | None = None) -> Floats:
+        """What a law adds that no goal accounts for, such as a constant action, (..., K, A)."""
+        return self._split_offsets(context)[1].numpy()
+
+    @torch.no_grad()
+    def _split_offsets(self, context: ArrayLike | None) -> tuple[Tensor, Tensor]:
+        gains, design, features = self._gains(), self.design, self.typical_features
+        if context is not None:
+            contexts = as_rows("context", context, np.shape(context)[:1], design.context_shape)
+            features = self.features(torch.from_numpy(contexts))[:, None]
+        offsets = (self.weights[..., : self.goal_size] @ features[..., None])[..., 0]
+        offsets = offsets * self.action_spread + (gains * self.standardise.mean).sum(dim=(2, 3))
+        reach = {"P": 1.0, "I": design.window * design.period, "D": 0.0}
+        static = gains.mT @ gains.new_tensor([reach[letter] for letter in design.law])
+
+        # Solve static·μ = b by least squares, in spreads and from the mode's typical state.
+        spread = self.standardise.spread[0].nan_to_num(posinf=0)
+        scaled = static * spread / self.action_spread[:, None]
+        wanted = (offsets - (static @ self.typical_states[..., None])[..., 0]) / self.action_spread
+        moves = torch.linalg.pinv(scaled, atol=_NEGLIGIBLE) @ wanted[..., None]
+        goals = self.typical_states + spread * moves[..., 0]
+        left = (wanted - (scaled @ moves)[..., 0]) * self.action_spread
+        return goals.masked_fill(scaled.norm(dim=1) <= _NEGLIGIBLE, torch.nan), left
+
+    def arrays(self) -> dict[str, Array]:
+        """The weights, and the design as JSON."""
+        weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
+        return weights | {"design": np.array(self.design.model_dump_json())}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        with seeded(0):
+            network = cls(Design.model_validate_json(arrays["design"].item()))
+        network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
+        return network
+
+    def save(self, path: Path | str) -> None:
+        """Write one .npz file."""
+        write_checkpoint(Path(path), {}, self.arrays())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        """Read what `save` wrote, or a checkpoint of the `sdn` agent. It never runs code."""
+        arrays = read_checkpoint(Path(path))[1]
+        if "design" not in arrays:
+            raise ValueError(f"{path} is a checkpoint, but not of a switching density network")
+        return cls.from_arrays(arrays)
