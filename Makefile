@@ -45,6 +45,9 @@ leaderboard: $(INSTALLED)
 		--agent null-space --agent force-feedback --agent bc --agent expert --agent random --agent zero
 	$(BOARD) wipe-curved --seeds 5 --agent surface --agent constraint-aware
 	$(BOARD) wipe wipe-curved --agent ppo-projected --agent ppo --agent sac
+	$(BOARD) pendulum suitcase --seeds 5 \
+		--agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
+	$(BOARD) pendulum suitcase --agent ppo --agent sac
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

@@ -59,8 +59,8 @@ _PENDULUM: dict[str, dict[str, Any]] = {
     "bc": dict(hidden=(128, 128), learning_rate=1e-2, epochs=200),
     "mdn": dict(learning_rate=3e-3, min_noise=0.05),
     "ppo": dict(
-        learning_rate=2e-3, discount=0.98, gae_lambda=0.9, batch_size=512, epochs=4, log_std=-0.3,
-        cost_penalty=3, penalty_growth=5,
+        learning_rate=2e-3, discount=0.98, gae_lambda=0.9, batch_size=512, epochs=4,
+        cost_penalty=2, penalty_growth=2,
     ),
     "sac": dict(learning_rate=2e-3, discount=0.98, envs=8, cost_penalty=1, budget_share=0.04),
 }

@@ -24,7 +24,7 @@
   </asset>
 
   <worldbody>
-    <camera name="video" pos="1.8 -0.72 0.92" xyaxes="0.48 0.877 0 -0.342 0.187 0.921" fovy="33"/>
+    <camera name="video" pos="1.8 -0.72 0.92" xyaxes="0.48 0.877 0 -0.305 0.167 0.938" fovy="36"/>
     <camera name="observation" pos="1.3 -0.35 0.6" xyaxes="0.43 0.903 0 -0.34 0.162 0.926"
             fovy="42"/>
 
