@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import Stage
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
@@ -59,7 +60,7 @@ class Pendulum(Simulation):
     }
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(load_scene("pendulum.xml"), action_size=1, **options)
+        super().__init__(load_scene("pendulum.xml"), action_space=unit_box(1), **options)
         batch = self.physics.batch
         self._mass, self._centre, self._inertia = (
             batch.expand(field)[:, 1] for field in ("body_mass", "body_ipos", "body_inertia")

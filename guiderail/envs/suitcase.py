@@ -10,6 +10,7 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm
+from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -72,7 +73,7 @@ class Suitcase(Simulation):
     def __init__(self, **options: Any) -> None:
         scene = load_scene("suitcase.xml")
         arm.equip(scene, load_scene("hook.xml"), "joint")
-        super().__init__(scene, action_size=arm.JOINTS, **options)
+        super().__init__(scene, action_space=unit_box(arm.JOINTS), **options)
         physics = self.physics
         self.arm = arm.Arm(physics, "joint")
         self._case = physics.qpos[:, arm.JOINTS : -1]  # a position, then a quaternion

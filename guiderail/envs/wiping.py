@@ -13,6 +13,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs import dirt
 from guiderail.envs.core import arm
+from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import Stage
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
@@ -66,7 +67,7 @@ class Wiping(Simulation):
     def __init__(self, *, control: str = "tool", **options: Any) -> None:
         scene = load_scene(self.SCENE)
         arm.equip(scene, load_scene("sponge.xml"), control)
-        super().__init__(scene, action_size=arm.ACTION_SIZES[control], **options)
+        super().__init__(scene, action_space=unit_box(arm.ACTION_SIZES[control]), **options)
         self.arm = arm.Arm(self.physics, control)
         self._touch = self.physics.sensor("touch")
         self._force_trace = self._touch[:, :, 0]

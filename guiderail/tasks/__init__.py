@@ -3,11 +3,22 @@
 from typing import Any
 
 from guiderail.choices import check_choice
-from guiderail.tasks import pendulum, suitcase, wipe
+from guiderail.tasks import blocks, cartpole, pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
-TASKS = {task.name: task for task in (wipe.FLAT, wipe.CURVED, pendulum.TASK, suitcase.TASK)}
+TASKS = {
+    task.name: task
+    for task in (
+        wipe.FLAT,
+        wipe.CURVED,
+        pendulum.TASK,
+        suitcase.TASK,
+        cartpole.TASK,
+        blocks.GO_TO_POSE,
+        blocks.COLLECT_WOOD,
+    )
+}
 
 
 def task_named(name: str) -> Task:

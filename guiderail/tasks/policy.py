@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from guiderail.arrays import Array, Mask, Tree
+from guiderail.arrays import Array, Mask, Tree, map_arrays
 from guiderail.envs.core.simulation import Simulation
 
 
@@ -32,10 +32,19 @@ def belief_of(policy: Any) -> dict[str, Array]:
 
 def is_single(observation: Tree, space: Any) -> bool:
     """Whether an observation lacks the batch axis."""
+    if isinstance(observation, dict) != (space.shape is None):
+        raise ValueError(f"the observation is not of the kind in {space}; check obs_mode")
     if isinstance(observation, dict):
         key = next(iter(observation))
         return is_single(observation[key], space[key])
     return bool(observation.ndim == len(space.shape))
+
+
+def as_batch(observation: Tree, space: Any) -> tuple[Tree, int, bool]:
+    """Observations with a batch axis, their number, and whether that axis had to be added."""
+    single = is_single(observation, space)
+    batch = map_arrays(lambda array: array[None], observation) if single else observation
+    return batch, len(next(iter(batch.values())) if isinstance(batch, dict) else batch), single
 
 
 @dataclass(frozen=True)

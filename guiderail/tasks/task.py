@@ -40,6 +40,10 @@ class Task:
     gauges: tuple[Gauge, ...] = ()
     modes: tuple[str, ...] = ()
     """What the values of `truth()["mode"]` stand for, if the expert switches between laws."""
+    symbols: tuple[str, ...] = ()
+    """The names of the entries of `truth()["symbols"]`, if there are symbols to be read."""
+    practice: "Task | None" = None
+    """A simpler task that an agent may train on too, out of the same budget."""
 
     def quick(self) -> "Task":
         """A small version that shows in seconds whether an agent runs."""

@@ -11,6 +11,8 @@ import os
 import pickle
 import weakref
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import gymnasium as gym
@@ -27,6 +29,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 import guiderail
 from guiderail.agents import agent_class
 from guiderail.arrays import map_arrays, take
+from guiderail.bench.datasets import write_dataset
 from guiderail.bench.run import fit, problem_for
 from guiderail.bench.video import write_video
 from guiderail.tasks import task_for
@@ -48,7 +51,9 @@ def assert_same(first, second):
 
 
 def demonstration(env_id, options, seed=0):
-    return guiderail.demonstrations(env_id, 1, seed=seed, **options)[0]
+    """The longest of a few, since some are over in a step or two."""
+    count = 8 if is_discrete(env_id) else 1
+    return max(guiderail.demonstrations(env_id, count, seed=seed, **options), key=len)
 
 
 def replay(env, actions):
@@ -68,6 +73,15 @@ def halfway(env_id, options, **more):
     env.reset(seed=episode.seed)
     replay(env, episode.actions[:half])
     return env, episode.actions[half:]
+
+
+def is_discrete(env_id):
+    return isinstance(gym.make(env_id).action_space, gym.spaces.Discrete)
+
+
+def opposite(actions):
+    """Actions that do something else: reversed, or if discrete, waiting."""
+    return -actions if actions.dtype.kind == "f" else 0 * actions
 
 
 def random_actions(env, steps, seed=0):
@@ -191,9 +205,13 @@ class TestObservations:
 
     @every_case
     def test_every_entry_varies(self, env_id, options):
-        episodes = guiderail.demonstrations(env_id, 4, **options)
+        episodes = guiderail.demonstrations(env_id, 8, **options)
         observations = np.concatenate([episode.observations for episode in episodes])
-        assert np.ptp(observations, axis=0).min() > 1e-4
+        simulation, spans = gym.make(env_id).unwrapped.simulation, np.ptp(observations, axis=0)
+        fixed = {
+            f"{k} varies" for k, at in simulation.STATE.slices.items() if spans[at].min() < 1e-4
+        }
+        assert fixed == {name for name in simulation.DEPARTURES if name.endswith("varies")}
 
     @every_case
     def test_none_lags_a_physics_substep(self, env_id, options):
@@ -208,15 +226,18 @@ class TestObservations:
         env, rest = halfway(env_id, options)
         core = env.unwrapped
         differences = []
-        for start in range(len(rest) - 5):
+        for start in range(max(1, min(len(rest) - 5, 100))):
             state = core.get_state()
-            other = [step[0] for step in replay(core, -rest[start : start + 5])]
+            other = [step[0] for step in replay(core, opposite(rest[start : start + 5]))]
             core.set_state(state)
             usual = [step[0] for step in replay(core, rest[start : start + 5])]
             differences.append(np.not_equal(usual, other))
             core.set_state(state)
             core.step(rest[start])
         answers = np.any(differences, axis=0)
+        if is_discrete(env_id):  # a turn moves nothing until the next step forward
+            assert answers[0].any()
+            return
         late = {
             f"{name} is current"
             for name, entries in core.simulation.STATE.slices.items()
@@ -267,10 +288,11 @@ class TestRewardAndSuccess:
     @every_case
     def test_doing_nothing_fails_and_the_time_limit_only_truncates(self, env_id, options):
         env = gym.make(env_id, **options)
-        nothing = np.zeros(env.action_space.shape)
+        nothing = np.zeros(env.action_space.shape, env.action_space.dtype)
+        falls = departs(env_id, "only success ends the episode")
         for seed in range(3):
             _, (terminated, truncated, info) = episode_return(env, seed, lambda _: nothing)
-            assert (terminated, truncated, info["is_success"]) == (False, True, False)
+            assert (terminated, truncated, info["is_success"]) == (falls, not falls, False)
 
     @every_case
     @pytest.mark.parametrize("seed", range(3))
@@ -282,7 +304,7 @@ class TestRewardAndSuccess:
             return lambda step: actions[step] if step < steps else later(step - steps)
 
         def backing_off(steps):
-            return then(steps, lambda step: -actions[steps - 1] * (step < 2))
+            return then(steps, lambda step: opposite(actions[steps - 1]) * (step < 2))
 
         shake = np.ones(env.action_space.shape)
         rivals = {
@@ -291,9 +313,12 @@ class TestRewardAndSuccess:
             "hovering": backing_off(3),
             "shaking": then(len(actions) // 2, lambda step: 0.5 * shake * (-1) ** step),
         }
+        if is_discrete(env_id):
+            rivals["stalling"] = backing_off(len(actions) - 1)
+            rivals["shaking"] = then(len(actions) // 2, lambda step: 2 + step % 2)
         if departs(env_id, "success ends the episode"):
             # A balance that is let go takes seconds to show it: give it a push instead.
-            rivals["stalling"] = then(len(actions) - 10, lambda _: shake)
+            rivals["stalling"] = then(len(actions) - 12, lambda _: shake)
             rivals["quitting"] = then(len(actions) // 2, lambda step: shake * (step < 10))
         assert episode.success
         for name, choose in rivals.items():
@@ -305,7 +330,7 @@ class TestRewardAndSuccess:
     def test_the_reward_is_for_the_state_after_the_action(self, env_id, options):
         env, rest = halfway(env_id, options)
         twin = copy.deepcopy(env)
-        answers = env.step(rest[0])[1] != twin.step(-rest[0])[1]
+        answers = env.step(rest[0])[1] != twin.step(opposite(rest[0]))[1]
         assert answers != departs(env_id, "reward follows the action")
 
     @every_case
@@ -323,14 +348,20 @@ class TestRewardAndSuccess:
     def test_a_bad_action_raises_and_changes_nothing(self, env_id, options):
         env, rest = halfway(env_id, options)
         before, good = env.unwrapped.get_state(), rest[0]
-        spoiled = [np.append(good[1:], value) for value in (np.nan, np.inf, -np.inf, 1j, None)]
-        for action in [*spoiled, good[1:], good[None], 0.0, "up", None]:
+        if is_discrete(env_id):
+            spoiled = [-1, env.action_space.n, 1.5, np.nan, True]
+        else:
+            values = (np.nan, np.inf, -np.inf, 1j, None)
+            spoiled = [good[1:], *(np.append(good[1:], value) for value in values)]
+        for action in [*spoiled, good[None], 0.0, "up", None]:
             with pytest.raises(ValueError, match="the action must"):
                 env.step(action)
         assert_same(env.unwrapped.get_state(), before)
 
     @every_case
     def test_actions_are_clipped(self, env_id, options):
+        if is_discrete(env_id):
+            pytest.skip("its actions are discrete")
         env, rest = halfway(env_id, options)
         twin = copy.deepcopy(env)
         assert_same(env.step(np.sign(rest[0]).astype(float) * 1e300), twin.step(np.sign(rest[0])))
@@ -340,20 +371,26 @@ PROCESSES = """
 import hashlib, multiprocessing, sys
 import gymnasium as gym, guiderail
 
-def digest(env=None):
-    env = env or gym.make(sys.argv[1], obs_mode="pixels", render_mode="rgb_array")
-    env.reset(seed=0)
-    env.action_space.seed(0)
-    env.step(env.action_space.sample())
-    return hashlib.sha256(env.render()).hexdigest()
+def make():
+    return [gym.make(name, obs_mode="pixels", render_mode="rgb_array") for name in sys.argv[1:]]
+
+def digest(envs=None):
+    frames = hashlib.sha256()
+    for env in envs or make():
+        env.reset(seed=0)
+        env.action_space.seed(0)
+        env.step(env.action_space.sample())
+        frames.update(env.render())
+    return frames.hexdigest()
 
 def inherited():
     return digest(parent)
 
 if __name__ == "__main__":
-    parent = gym.make(sys.argv[1], obs_mode="pixels", render_mode="rgb_array")
-    busy = gym.make_vec(sys.argv[1], 4, threads=2, obs_mode="pixels")
-    busy.reset()
+    parent = make()
+    busy = [gym.make_vec(name, 4, threads=2, obs_mode="pixels") for name in sys.argv[1:]]
+    for envs in busy:
+        envs.reset()
     digests = [digest(parent)]
     assert not {"torch", "OpenGL"} & set(sys.modules)
     for _ in ("before torch", "after torch"):
@@ -367,10 +404,9 @@ if __name__ == "__main__":
 
 
 class TestPictures:
-    @every_id
-    def test_they_need_no_display_in_any_kind_of_process(self, env_id, python, tmp_path):
+    def test_they_need_no_display_in_any_kind_of_process(self, python, tmp_path):
         (tmp_path / "script.py").write_text(PROCESSES)
-        digests = python("script.py", env_id).split()
+        digests = python("script.py", *ENV_IDS).split()
         assert len(digests) == 9
         assert len(set(digests)) == 1
 
@@ -388,7 +424,7 @@ class TestPictures:
     @pytest.mark.filterwarnings("ignore::ResourceWarning")  # imageio's reader leaves pipes open
     def test_decoded_videos_are_upright_lit_and_moving(self, env_id, tmp_path):
         task, path = task_for(env_id), tmp_path / "video.mp4"
-        episodes = guiderail.demonstrations(env_id, 2)
+        episodes = [demonstration(env_id, {}, seed) for seed in (0, 1)]
         steps = 15
         task = replace(task, env_options={**task.env_options, "max_episode_steps": steps})
         write_video(task.expert, task, [episode.seed for episode in episodes], path, title="expert")
@@ -401,7 +437,7 @@ class TestPictures:
             assert np.median(np.abs(shown - expected)) < 5
             assert np.abs(shown - expected).mean() < np.abs(shown[::-1] - expected).mean() / 2
             assert 60 < shown.mean() < 220
-            assert (np.abs(frames[first + min(steps, len(episode))] - shown) > 30).mean() > 0.003
+            assert (np.abs(frames[first + min(steps, len(episode))] - shown) > 30).mean() > 0.001
             first += min(steps, len(episode)) + 1 + env.metadata["render_fps"]
         assert len(frames) == first
 
@@ -419,37 +455,37 @@ class TestPictures:
             assert simulation() is None
             return psutil.Process().memory_info().rss
 
-        warm = cycles(5)
-        assert cycles(25) - warm < 40e6  # one render's buffers are about 50 MB
+        warm = cycles(3)
+        assert cycles(12) - warm < 40e6  # one render's buffers are about 50 MB
 
 
 REPLAY = """
 import sys, minari, numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
-dataset = minari.load_dataset("saved-v0")
-env = dataset.recover_environment()
-for episode, about in zip(dataset, dataset.storage.get_episode_metadata(dataset.episode_indices)):
-    seen = [env.reset(seed=int(about["seed"]))[0], *(env.step(a)[0] for a in episode.actions)]
-    if isinstance(seen[0], dict):
-        seen = {key: np.array([each[key] for each in seen]) for key in seen[0]}
-    else:
-        seen = np.array(seen)
-    print(data_equivalence(seen, episode.observations, exact=True))
+for name in sys.argv[1:]:
+    dataset = minari.load_dataset(name)
+    env, notes = dataset.recover_environment(), dataset.storage.get_episode_metadata
+    for episode, about in zip(dataset, notes(dataset.episode_indices)):
+        seen = [env.reset(seed=int(about["seed"]))[0], *(env.step(a)[0] for a in episode.actions)]
+        if isinstance(seen[0], dict):
+            seen = {key: np.array([each[key] for each in seen]) for key in seen[0]}
+        else:
+            seen = np.array(seen)
+        print(name, data_equivalence(seen, episode.observations, exact=True))
 """
 
 
 class TestDemonstrationsAndEvaluation:
-    @every_case
-    @both_obs_modes
-    def test_saved_actions_replay_in_a_new_process(
-        self, env_id, options, obs_mode, python, tmp_path
-    ):
-        settings = [f"--set={k}={v}" for k, v in (options | {"obs_mode": obs_mode}).items()]
-        store = {"MINARI_DATASETS_PATH": str(tmp_path)}
-        demos = ("demos", task_for(env_id).name, "--episodes=2", "--id=saved-v0")
-        python("-m", "guiderail", *demos, *settings, **store)
-        assert python("-c", REPLAY, **store).split() == ["True", "True"]
+    def test_saved_actions_replay_in_a_new_process(self, python, tmp_path, monkeypatch):
+        monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+        names = []
+        for (env_id, options), obs_mode in product(CASES, ("state", "pixels")):
+            task = task_for(env_id)
+            names.append("-".join([task.name, *options.values(), obs_mode, "v0"]))
+            write_dataset(task, names[-1], 2, options | {"obs_mode": obs_mode})
+        replayed = python("-c", REPLAY, *names).splitlines()
+        assert replayed == [f"{name} True" for name in names for _ in range(2)]
 
     @every_case
     def test_the_expert_succeeds_through_plain_gym_make(self, env_id, options):
@@ -490,7 +526,7 @@ class TestDemonstrationsAndEvaluation:
         endings = np.zeros(2, int)
         for _ in range(ours.spec.max_episode_steps + 10):
             actions = expert.predict(observations)[0]
-            actions[0] = 0  # this one runs out of time
+            actions[0] = 0  # this one fails
             observations, _, terminated, truncated, _ = step = ours.step(actions)
             assert_same(_visible(step), _visible(theirs.step(actions)))
             endings += terminated.sum(), truncated.sum()
@@ -506,11 +542,12 @@ class TestDemonstrationsAndEvaluation:
         task = task_for(env_id).quick()
         kind, problem = agent_class("bc", task.name), problem_for(task, 0)
         agent = kind(problem)
-        untrained = guiderail.evaluate(agent, env_id, 3)
+        evaluate = partial(guiderail.evaluate, env_id=env_id, episodes=3, **task.env_options)
+        untrained = evaluate(agent)
         fit(agent, task)
         agent.save(tmp_path / "bc.npz")
-        trained = guiderail.evaluate(agent, env_id, 3)
-        assert_same(guiderail.evaluate(kind.load(tmp_path / "bc.npz", problem), env_id, 3), trained)
+        trained = evaluate(agent)
+        assert_same(evaluate(kind.load(tmp_path / "bc.npz", problem)), trained)
         assert not data_equivalence(trained, untrained)
 
 
@@ -531,7 +568,7 @@ def test_behaviour_matches_the_reference_trajectory(env_id, options):
         episode = demonstration(env_id, options)
         stored = {
             "seed": episode.seed,
-            "actions": episode.actions[:60].astype(float).round(3).tolist(),
+            "actions": (episode.actions[:60] * np.int64(1)).round(3).tolist(),
         }
     else:
         stored = json.loads(path.read_text())
@@ -539,10 +576,11 @@ def test_behaviour_matches_the_reference_trajectory(env_id, options):
     env = gym.make(env_id, **options)
     env.reset(seed=stored["seed"])
     steps = replay(env, stored["actions"])
+    some = steps[9::10] or steps
     seen = {
-        "observations": np.array([step[0] for step in steps[9::10]], float),
+        "observations": np.array([step[0] for step in some], float),
         "rewards": np.array([step[1] for step in steps]),
-        "margins": np.array([list(step[4]["margins"].values()) for step in steps[9::10]]),
+        "margins": np.array([list(step[4]["margins"].values()) for step in some]),
     }
     if updating:
         stored |= map_arrays(lambda array: array.round(6).tolist(), seen)

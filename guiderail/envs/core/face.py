@@ -63,7 +63,7 @@ class Face:
         """Colour, depth and segmentation from the "video" or the "observation" camera."""
         camera, size = self.simulation.camera(), check_image_size(image_size)
         depth, segmentation = camera.geometry(view, size)
-        color = camera.color(view, size, shadows=shadows)
+        color = camera.color(view, size, shadows=shadows, samples=self.simulation.SAMPLES_PER_PIXEL)
         return {"color": color, "depth": depth, "segmentation": segmentation}
 
     def _frames(self) -> Sequence[Array] | Array | None:

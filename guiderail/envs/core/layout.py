@@ -29,8 +29,9 @@ class Layout:
             name: slice(end - size, end)
             for name, size, end in zip(readings, sizes, ends, strict=True)
         }
-        self._low = np.repeat(np.array(lows, np.float32), sizes)
-        self._high = np.repeat(np.array(highs, np.float32), sizes)
+        # With a batch axis, so that a batch of one needs no broadcasting.
+        self._low = np.repeat(np.array([lows], np.float32), sizes, axis=1)
+        self._high = np.repeat(np.array([highs], np.float32), sizes, axis=1)
 
     def __getitem__(self, name: str) -> slice:
         return self.slices[name]
@@ -52,9 +53,12 @@ class Layout:
         return Layout(**{name: self.readings[name] for name in names})
 
     def space(self) -> Box:
-        return Box(self._low, self._high, dtype=np.float32)
+        return Box(self._low[0], self._high[0], dtype=np.float32)
 
     def pack(self, values: Mapping[str, Array]) -> Floats:
         """A new (N, size) array from readings shaped (N, size of each)."""
-        packed = np.concatenate([values[name] for name in self.slices], axis=1, dtype=np.float32)
-        return np.minimum(np.maximum(packed, self._low, out=packed), self._high, out=packed)
+        return self.saturate(np.concatenate([values[name] for name in self.slices], axis=1))
+
+    def saturate(self, readings: Array) -> Floats:
+        """A new float32 array from readings that are already in order, (N, size)."""
+        return np.minimum(np.maximum(readings.astype(np.float32), self._low), self._high)

@@ -24,6 +24,16 @@ def load_scene(name: str) -> Scene:
     return mujoco.MjSpec.from_file(str(assets.FOLDER / name))
 
 
+def linearise(scene: Scene) -> tuple[Floats, Floats]:
+    """A and B of one time step about rest; the state is positions, then velocities."""
+    model = scene.compile()
+    transition, control = np.zeros((2 * model.nv, 2 * model.nv)), np.zeros((2 * model.nv, model.nu))
+    mujoco.mjd_transitionFD(
+        model, mujoco.MjData(model), 1e-6, True, transition, control, None, None
+    )
+    return transition, control
+
+
 class Physics:
     """`size` copies of a scene, with a record of every substep of the last control period.
 
@@ -42,9 +52,13 @@ class Physics:
         self.qpos: Floats = self.batch.qpos
         self.qvel: Floats = self.batch.qvel
         self.ctrl: Floats = self.batch.ctrl
-        self._sensors_now: Floats = self.batch.sensordata
+        self._warnings = self.batch.warning
 
-        self.qpos_trace = np.zeros((size, substeps, self.model.nq))
+        # With one substep and no sensor, the state is the whole record.
+        self._recording = substeps > 1 or self.model.nsensor > 0
+        self._sensors_now: Floats = self.batch.sensordata
+        shape = (size, substeps, self.model.nq)
+        self.qpos_trace = np.zeros(shape) if self._recording else self.qpos[:, None]
         """Positions after each substep, (N, substeps, nq)."""
         self._during = np.zeros((size, substeps, self.model.nsensordata))
         self._after = np.zeros_like(self._during)
@@ -76,20 +90,28 @@ class Physics:
 
     def hold(self, ids: Ids) -> None:
         """Fill the record as if these simulations had stood still in their present state."""
+        if not self._recording:
+            return
         self.batch.forward(ids)
         self._during[ids] = self._after[ids] = self._sensors_now[ids, None]
         self.qpos_trace[ids] = self.qpos[ids, None]
 
     def step(self) -> None:
         """Advance one control period under `ctrl`."""
+        if self._recording:
+            self._step_and_record()
+        else:
+            self.batch.step()
+        if np.count_nonzero(self._warnings):
+            self._raise_divergence()
+
+    def _step_and_record(self) -> None:
         self.batch.rollout(self.substeps, record=tuple(self._records), out=self._records)
         # MuJoCo reads its sensors before it integrates, so positions and velocities are one
         # substep behind: shift them, and compute the last.
         self.batch.forward(stage=_VELOCITY_STAGE)
         self._after[:, :-1] = self._during[:, 1:]
         self._after[:, -1] = self._sensors_now
-        if np.count_nonzero(self.batch.warning):
-            self._raise_divergence()
 
     def jacobian(self, body: str, points: Floats) -> Floats:
         """∂p/∂q of world points (N, 3) that move with `body`, (N, 3, nv)."""

@@ -1,5 +1,6 @@
 """An environment, written once over arrays with a leading batch axis."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial, reduce
@@ -13,9 +14,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.choices import check_choice
+from guiderail.envs.core import actions
 from guiderail.envs.core.camera import Camera, Stage
 from guiderail.envs.core.layout import Layout
-from guiderail.envs.core.parameters import SPLITS, Parameter, Sampler
+from guiderail.envs.core.parameters import SPLITS, Choice, Parameter, Sampler
 from guiderail.envs.core.physics import DivergenceError, Physics, Scene
 
 OBS_MODES = ("state", "pixels")
@@ -43,11 +45,13 @@ class Simulation(ABC):
 
     CONTROL_PERIOD: ClassVar[float]
     """Seconds between actions: a whole number of the scene's time steps."""
-    PARAMETERS: ClassVar[Mapping[str, Parameter]]
+    PARAMETERS: ClassVar[Mapping[str, Parameter | Choice]]
     STATE: ClassVar[Layout]
     """The observation under `obs_mode="state"`."""
     PROPRIOCEPTION: ClassVar[Layout | None] = None
     """The readings that join the image under `obs_mode="pixels"`."""
+    SAMPLES_PER_PIXEL: ClassVar[int] = 2
+    """Of pixel observations: 2, 4 or 8."""
     DEPARTURES: ClassVar[Mapping[str, str]] = {}
     """The checks of the conformance test that it departs from on purpose, each with the reason."""
 
@@ -62,7 +66,7 @@ class Simulation(ABC):
         self,
         scene: Scene,
         *,
-        action_size: int,
+        action_space: spaces.Box | spaces.Discrete,
         size: int = 1,
         threads: int = 1,
         split: str = "standard",
@@ -73,7 +77,7 @@ class Simulation(ABC):
         self.split = check_choice("split", split, SPLITS)
         self.obs_mode = check_choice("obs_mode", obs_mode, OBS_MODES)
         self.image_size = check_image_size(image_size)
-        self.action_space = spaces.Box(-1.0, 1.0, (action_size,), np.float32)
+        self.action_space = action_space
         self.observation_space = self._observation_space()
 
         substeps = round(self.CONTROL_PERIOD / scene.option.timestep)
@@ -84,7 +88,7 @@ class Simulation(ABC):
         self._ready = self.remember("ready", dtype=bool)
         self.steps = self.remember("steps", dtype=np.int64)
         self.parameters = {
-            name: self.remember(f"parameter.{name}", parameter.shape)
+            name: self.remember(f"parameter.{name}", parameter.shape, parameter.dtype)
             for name, parameter in self.PARAMETERS.items()
         }
 
@@ -94,12 +98,16 @@ class Simulation(ABC):
     def _start(self, ids: Ids) -> None:
         """Begin episodes from `parameters`, in physics that has just been cleared."""
 
+    def _conflicts(self, values: Mapping[str, Array]) -> dict[str, Mask]:
+        """Which drawn parameters cannot go together, by the reason. Those are drawn again."""
+        return {}
+
     def _configure(self, ids: Ids) -> None:  # noqa: B027
         """Write `parameters` into the per-simulation model fields, if any depend on them."""
 
     @abstractmethod
-    def _advance(self, actions: Floats) -> None:
-        """Apply valid actions, (N, A), for one control period."""
+    def _advance(self, actions: Array) -> None:
+        """Apply valid actions, (N, A) floats or (N,) integers, for one control period."""
 
     @abstractmethod
     def _readings(self) -> dict[str, Array]:
@@ -126,7 +134,8 @@ class Simulation(ABC):
 
     def constraint(self) -> tuple[Floats, Floats]:
         """The true A·y = b on the action y: (N, rows, A) and (N, rows). Idle rows are zero."""
-        return np.zeros((self.size, 0, *self.action_space.shape)), np.zeros((self.size, 0))
+        columns = math.prod(self.action_space.shape or ())
+        return np.zeros((self.size, 0, columns)), np.zeros((self.size, 0))
 
     @abstractmethod
     def truth(self) -> dict[str, Array]:
@@ -164,8 +173,8 @@ class Simulation(ABC):
             seeded = {i: seeding.np_random(seeds[i])[0] for i in ids if seeds[i] is not None}
             for i, generator in seeded.items():
                 self.generators[i] = generator
-        for name, drawn in self._sampler.draw([self.generators[i] for i in ids]).items():
-            self.parameters[name][ids] = pinned[name][ids] if name in pinned else drawn
+        for name, values in self._draw(ids, pinned).items():
+            self.parameters[name][ids] = values
         self.steps[ids] = 0
         self._ready[ids] = True
         self._configure(ids)
@@ -173,7 +182,19 @@ class Simulation(ABC):
         self._start(ids)
         self.physics.hold(ids)
 
-    def step(self, actions: Floats) -> Floats:
+    def _draw(self, ids: Ids, pinned: Mapping[str, Array], tries: int = 100) -> dict[str, Array]:
+        values = self._sampler.draw([self.generators[i] for i in ids])
+        values |= {name: value[ids] for name, value in pinned.items()}
+        conflicts = {reason: rows for reason, rows in self._conflicts(values).items() if rows.any()}
+        if conflicts:
+            if not tries:
+                raise ValueError(f"under these reset options {next(iter(conflicts))}")
+            again = reduce(np.logical_or, conflicts.values())
+            for name, redrawn in self._draw(ids[again], pinned, tries - 1).items():
+                values[name][again] = redrawn
+        return values
+
+    def step(self, actions: Array) -> Floats:
         """Advance under actions from `check_actions`, and return the rewards, (N,)."""
         if np.count_nonzero(self._ready) < self.size:
             raise ResetNeeded("call reset() before step()")
@@ -185,21 +206,11 @@ class Simulation(ABC):
         self.steps += 1
         return reduce(np.add, self.reward_terms().values())
 
-    def check_actions(self, actions: ArrayLike, batch: tuple[int, ...]) -> Floats:
-        """Actions shaped (*batch, A) as (N, A), clipped to the space."""
-        shape = (*batch, *self.action_space.shape)
-        values = np.asarray(actions)
-        if values.shape != shape:
-            raise ValueError(f"the action must have shape {shape}, got {values.shape}")
-        if values.dtype.kind not in "fiu":
-            raise ValueError(f"the action must hold real numbers, not {values.dtype}")
-        values = values.reshape(self.size, -1)
-        if np.count_nonzero(np.isfinite(values)) < values.size:
-            first = np.isfinite(values).all(axis=1).argmin()
-            where = f" for environment {first}" if batch else ""
-            raise ValueError(f"the action must be finite, got {values[first].tolist()}{where}")
-        # Rounding to the space's float32 makes stored actions replay exactly.
-        return np.minimum(np.maximum(values, -1.0), 1.0).astype(np.float32).astype(float)
+    def check_actions(self, given: ArrayLike, batch: tuple[int, ...]) -> Array:
+        """Actions shaped (*batch, ...) as valid ones with a batch axis."""
+        if isinstance(space := self.action_space, spaces.Discrete):
+            return actions.discrete(given, batch, int(space.n))
+        return actions.continuous(given, batch, space.shape[0])
 
     def outcome(self) -> Outcome:
         margins = self.margins()
@@ -209,7 +220,7 @@ class Simulation(ABC):
     def observe(self) -> Tree:
         if self.obs_mode == "state":
             return self.STATE.pack(self._readings())
-        image = self.camera().color("observation", self.image_size)
+        image = self.camera().color("observation", self.image_size, samples=self.SAMPLES_PER_PIXEL)
         if self.PROPRIOCEPTION is None:
             return image
         return {"image": image, "proprioception": self.PROPRIOCEPTION.pack(self._readings())}

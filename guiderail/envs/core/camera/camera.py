@@ -15,8 +15,12 @@ _SHADOW_MAP = 1024  # samples along each side of the lamp's depth image
 
 # Where a pixel is sampled. No two share a row or a column, so upright and level edges, which are
 # the commonest, get the most shades.
-_TWO_SAMPLES = np.array([(-1, -1), (1, 1)]) / 4
-_FOUR_SAMPLES = np.array([(-1, -3), (3, -1), (-3, 1), (1, 3)]) / 8
+_SAMPLES = {
+    2: np.array([(-1, -1), (1, 1)]) / 4,
+    4: np.array([(-1, -3), (3, -1), (-3, 1), (1, 3)]) / 8,
+    8: np.array([(2 * i - 7, 2 * (3 * i % 8) - 7) for i in range(8)]) / 16,
+}
+_VIDEO_ONLY = 2  # the group of geoms that observations leave out, such as the mark of a goal
 
 
 class Camera:
@@ -27,11 +31,13 @@ class Camera:
         self._threads = threads
         self._lamp = _lamp(stage)
 
-    def color(self, view: str, size: tuple[int, int], *, shadows: bool = False) -> Array:
-        """Images, (N, height, width, 3) uint8: two samples a pixel, or four with shadows."""
+    def color(
+        self, view: str, size: tuple[int, int], *, shadows: bool = False, samples: int = 2
+    ) -> Array:
+        """Images, (N, height, width, 3) uint8, of `samples` a pixel, or four with shadows."""
         images = np.empty((self.stage.batch.nsim, *size, 3), np.uint8)
         geoms, lenses = self._setup(view, *size)
-        offsets = _FOUR_SAMPLES if shadows else _TWO_SAMPLES
+        offsets = _SAMPLES[4 if shadows else samples]
 
         def paint(first: int, last: int) -> None:
             hits = blank_hits(lenses.height, lenses.width)
@@ -62,16 +68,22 @@ class Camera:
         """Geoms and lenses whose per-simulation arrays have a leading batch axis."""
         stage, batch = self.stage, self.stage.batch
         camera = stage.views.index(check_choice("view", view, stage.views))
+        rgba = np.array(stage.geom_rgba)
+        if view == "observation":
+            rgba[:, stage.model.geom_group == _VIDEO_ONLY, 3] = 0
         geoms = Geoms(
             kind=stage.model.geom_type,
             size=np.ascontiguousarray(stage.geom_size),
             position=np.array(batch.geom_xpos),
             rotation=np.array(batch.geom_xmat).reshape(batch.nsim, -1, 3, 3),
-            rgba=np.ascontiguousarray(stage.geom_rgba),
+            rgba=rgba,
             specular=stage.specular,
         )
         position, rotation = batch.cam_xpos[:, camera].copy(), batch.cam_xmat[:, camera].copy()
         focal = _focal(height, stage.model.cam_fovy[camera])
+        # A camera that states a resolution keeps all of that frame in a narrower image too.
+        if (native := stage.model.cam_resolution[camera]).min() > 1:
+            focal *= min(1.0, float(width / height * native[1] / native[0]))
         return geoms, Lens(position, rotation.reshape(-1, 3, 3), focal, height, width)
 
     def _share(self, work: Callable[[int, int], None]) -> None:

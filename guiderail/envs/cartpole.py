@@ -1,0 +1,135 @@
+"""Balancing a pole on a cart near a set-point, with Gymnasium's constants and a continuous force.
+
+From pixels, the hidden structure is the state itself.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree
+from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.layout import Layout, Reading
+from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.physics import linearise, load_scene
+from guiderail.envs.core.simulation import Outcome, Simulation
+
+MAX_POSITION, MAX_ANGLE = 2.4, np.radians(12)
+NEAR, NEAR_STEPS = 0.25, 50
+"""Success is having stayed within this many metres of the set-point for this many steps."""
+SYMBOLS = ("position", "velocity", "angle", "angular_velocity")
+
+_ORDER = [0, 2, 1, 3]  # MuJoCo's positions and then velocities, as `SYMBOLS`
+_NUDGE = (-0.05, 0.05)
+
+
+@cache
+def linear_model() -> tuple[Floats, Floats]:
+    """A and B of σ' = A·σ + B·action about rest, by MuJoCo, with σ in the order of `SYMBOLS`."""
+    transition, control = linearise(load_scene("cartpole.xml"))
+    return transition[np.ix_(_ORDER, _ORDER)], control[_ORDER]
+
+
+# The columns of a table of all that a step reports. The first five are the observation.
+_SET_POINT, _TRACK, _LEAN, _COST, _NEAR_STEPS, _COLUMNS = range(4, 10)
+
+
+# Compiled, because for one environment the same in NumPy calls takes longer than the physics.
+@njit(cache=True)
+def _take_stock(qpos: Floats, qvel: Floats, table: Floats, steps: int) -> None:
+    """Bring the table up to date, after one step or none."""
+    for i, row in enumerate(table):
+        row[0], row[1], row[2], row[3] = qpos[i, 0], qvel[i, 0], qpos[i, 1], qvel[i, 1]
+        row[_TRACK], row[_LEAN] = MAX_POSITION - abs(row[0]), MAX_ANGLE - abs(row[2])
+        row[_COST] = (row[_TRACK] < 0) + (row[_LEAN] < 0)
+        near = abs(row[0] - row[_SET_POINT]) <= NEAR and not row[_COST]
+        row[_NEAR_STEPS] = row[_NEAR_STEPS] + steps if near else 0
+
+
+class CartPole(Simulation):
+    CONTROL_PERIOD = 0.02
+    PARAMETERS = {
+        "position": Parameter(standard=(-1.0, 1.0), allowed=(-MAX_POSITION, MAX_POSITION)),
+        "velocity": Parameter(standard=_NUDGE, allowed=(-5.0, 5.0)),
+        "angle": Parameter(standard=_NUDGE, allowed=(-MAX_ANGLE, MAX_ANGLE)),
+        "angular_velocity": Parameter(standard=_NUDGE, allowed=(-5.0, 5.0)),
+        "set_point": Parameter(standard=(0.0, 0.0), shifted=(-1.0, 1.0), allowed=(-2.0, 2.0)),
+    }
+    STATE = Layout(
+        position=Reading(1, -2 * MAX_POSITION, 2 * MAX_POSITION),
+        velocity=Reading(1, -50.0, 50.0),
+        angle=Reading(1, -2 * MAX_ANGLE, 2 * MAX_ANGLE),
+        angular_velocity=Reading(1, -50.0, 50.0),
+        set_point=Reading(1, -2.0, 2.0),
+    )
+    PROPRIOCEPTION = STATE.only("set_point")
+    SAMPLES_PER_PIXEL = 8  # a slow cart moves a twentieth of a pixel in a step
+    DEPARTURES = {
+        "reward follows the action": "it is 1 for every step, as in Gymnasium",
+        "success ends the episode": "the pole has to stay up to the end",
+        "only success ends the episode": "so does a broken limit, as in Gymnasium",
+        "set_point varies": "it is zero in the standard split, so that others are new",
+    }
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(load_scene("cartpole.xml"), action_space=unit_box(1), **options)
+        self.set_point = self.parameters["set_point"]
+        self._table = self.remember("table", (_COLUMNS,))
+        self._state, self._near_steps = self._table[:, :_TRACK], self._table[:, _NEAR_STEPS]
+        self._ones = np.ones(self.size)
+
+    def _start(self, ids: Ids) -> None:
+        qpos, qvel, drawn = self.physics.qpos, self.physics.qvel, self.parameters
+        for name, column in zip(
+            SYMBOLS, (qpos[:, 0], qvel[:, 0], qpos[:, 1], qvel[:, 1]), strict=True
+        ):
+            column[ids] = drawn[name][ids]
+        self._state[:, _SET_POINT] = self.set_point
+        self._near_steps[ids] = 0
+        _take_stock(qpos, qvel, self._table, 0)
+
+    def _advance(self, actions: Floats) -> None:
+        physics = self.physics
+        physics.ctrl[...] = actions
+        physics.step()
+        _take_stock(physics.qpos, physics.qvel, self._table, 1)
+
+    def _readings(self) -> dict[str, Array]:
+        return {name: self._state[:, where] for name, where in self.STATE.slices.items()}
+
+    def observe(self) -> Tree:
+        return self.STATE.saturate(self._state) if self.obs_mode == "state" else super().observe()
+
+    def reward_terms(self) -> dict[str, Floats]:
+        return {"upright": self._ones.copy()}
+
+    def outcome(self) -> Outcome:
+        columns = self._table.T.copy()
+        margins = {"track": columns[_TRACK], "max_angle": columns[_LEAN]}
+        return Outcome(margins, columns[_COST], self.success())
+
+    def margins(self) -> dict[str, Floats]:
+        return self.outcome().margins
+
+    def success(self) -> Mask:
+        return self._near_steps >= NEAR_STEPS
+
+    def terminated(self, outcome: Outcome) -> Mask:
+        return outcome.cost.astype(bool)
+
+    def symbols(self) -> Floats:
+        """The state, (N, 4), in the order of `SYMBOLS`."""
+        return self._state[:, : len(SYMBOLS)].copy()
+
+    def truth(self) -> dict[str, Array]:
+        return {"symbols": self.symbols()}
+
+    def signals(self) -> dict[str, Floats]:
+        signals = dict(zip(SYMBOLS, self.symbols().T, strict=True))
+        return signals | {"distance": np.abs(signals["position"] - self.set_point)}
+
+    def _dress(self, stage: Stage) -> None:
+        stage.geom_pos[:, stage.geoms_named("set_point"), 0] = self.set_point[:, None]
