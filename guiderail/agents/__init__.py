@@ -14,10 +14,13 @@ class Entry:
     summary: str
     tasks: tuple[str, ...] | None = None
     """None for every task."""
+    from_pixels: str | None = None
+    """The target for tasks from pixels, if it is another."""
 
 
 _WIPING = ("wipe", "wipe-curved")
 _SWITCHING = ("pendulum", "suitcase")
+_FROM_PIXELS = ("cartpole", "go-to-pose", "collect-wood")
 
 AGENTS = {
     "null-space": Entry(
@@ -46,15 +49,41 @@ AGENTS = {
         _SWITCHING,
     ),
     "mdn": Entry("baselines.mdn:MixtureDensity", "A mixture density network", _SWITCHING),
+    "perceptor": Entry(
+        "perceptors.agents:Perceiving",
+        "Learns from reward to see the symbols that a fixed program acts on",
+        _FROM_PIXELS,
+    ),
+    "perceptor-dynamics": Entry(
+        "perceptors.agents:PerceivingDynamics",
+        "A perceptor whose symbols must also follow the program's model",
+        ("cartpole",),
+    ),
+    "reinforce": Entry(
+        "perceptors.agents:Reinforce",
+        "The perceptor's network and update, straight to actions",
+        _FROM_PIXELS,
+    ),
+    "supervised": Entry(
+        "perceptors.agents:Supervised", "A perceptor that is taught the true symbols", _FROM_PIXELS
+    ),
     "force-feedback": Entry(
         "baselines.force_feedback:ForceFeedback",
         "The same strokes and force loop, tuned, with no model of the surface",
         _WIPING,
     ),
     "expert": Entry("baselines.reference:ScriptedExpert", "The task's script; reads true state"),
-    "bc": Entry("baselines.bc:BehaviourCloning", "Behaviour cloning from the demonstrations"),
-    "ppo": Entry("baselines.reinforcement:PPO", "Stable-Baselines3's PPO"),
-    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC"),
+    "bc": Entry(
+        "baselines.bc:BehaviourCloning",
+        "Behaviour cloning from the demonstrations",
+        from_pixels="baselines.visual_bc:VisualCloning",
+    ),
+    "ppo": Entry(
+        "baselines.reinforcement:PPO",
+        "Stable-Baselines3's PPO",
+        from_pixels="baselines.visual_ppo:VisualPPO",
+    ),
+    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", (*_WIPING, *_SWITCHING)),
     "random": Entry("baselines.reference:Random", "Uniformly random actions"),
     "zero": Entry("baselines.reference:Zero", "Does nothing"),
 }
@@ -66,4 +95,5 @@ def agents_for(task: str) -> list[str]:
 
 def agent_class(name: str, task: str) -> type[Agent]:
     entry = AGENTS[check_choice("agent", name, agents_for(task))]
-    return resolve_name(f"{__name__}.{entry.target}")
+    target = entry.from_pixels if entry.from_pixels and task in _FROM_PIXELS else entry.target
+    return resolve_name(f"{__name__}.{target}")

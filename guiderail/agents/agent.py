@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
 from guiderail.agents.training import Training, Use
-from guiderail.arrays import Array, Mask, Tree, map_arrays
+from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.layout import Layout
-from guiderail.tasks.policy import is_single
+from guiderail.tasks.policy import as_batch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +79,7 @@ class Agent(ABC):
         deterministic: bool = True,
     ) -> tuple[Array, None]:
         """Act on one observation or a batch. `episode_start` must mark each first observation."""
-        single = is_single(observation, self.problem.observation_space)
-        batch = map_arrays(lambda array: array[None], observation) if single else observation
-        size = len(next(iter(batch.values())) if isinstance(batch, dict) else batch)
+        batch, size, single = as_batch(observation, self.problem.observation_space)
         starting = np.full(size, False if episode_start is None else episode_start, bool)
         if size != self._batch_size:
             self._batch_size = size

@@ -37,11 +37,12 @@ class Training(Protocol):
     @property
     def budget(self) -> Budget: ...
 
-    def envs(self, count: int, *, validation: bool = False) -> VectorEnv:
+    def envs(self, count: int, *, validation: bool = False, practice: bool = False) -> VectorEnv:
         """New environments of the standard split, which autoreset in the same step.
 
         Every step counts against the budget. The runner chooses the seeds. Rewards are NaN, and
-        the info has no "cost", unless declared.
+        the info has no "cost", unless declared; with true state, it has "truth". Under
+        `practice` they are those of the simpler task that this one builds on.
         """
 
     def demonstrations(self, count: int) -> list[Demonstration]:

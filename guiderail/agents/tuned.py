@@ -82,6 +82,38 @@ _SUITCASE: dict[str, dict[str, Any]] = {
         penalty_growth=30, budget_share=0.25,
     ),
 }
+
+_BALANCING = dict(
+    length=64, discount=0.98, gae_lambda=0.95, learning_rate=1e-3, epochs=2, batches=4, entropy=0,
+)
+_CARTPOLE: dict[str, dict[str, Any]] = {
+    "perceptor": dict(history=4, envs=16, update=_BALANCING),
+    "perceptor-dynamics": dict(
+        history=12, envs=16, dynamics=10, mirror=1,
+        update=dict(_BALANCING, batches=8, learning_rate=2e-3, reward_weight=0.2),
+    ),
+    "reinforce": dict(history=4, envs=16, update=_BALANCING),
+    "supervised": dict(
+        history=12, envs=16,
+        update=dict(_BALANCING, batches=8, learning_rate=2e-3, reward_weight=0),
+    ),
+    "bc": dict(history=4, hidden=(), first_steps=60, epochs=60, learning_rate=3e-3),
+    "ppo": dict(history=4, hidden=(64, 64), discount=0.98, envs=16, rollout_steps=64, epochs=2),
+}
+
+# The reward tells each action's worth at once, so there is nothing to gain from later ones.
+_STEPPING = dict(length=8, discount=0, entropy=0.02, epochs=2, batches=4, learning_rate=3e-3)
+_GO_TO_POSE: dict[str, dict[str, Any]] = {
+    "perceptor": dict(update=_STEPPING, reconstruction=0.1),
+    "reinforce": dict(update=_STEPPING),
+    "supervised": dict(update=dict(_STEPPING, reward_weight=0, epochs=1)),
+    "bc": dict(learning_rate=3e-3, epochs=30, weight_decay=0.1),
+    "ppo": dict(
+        discount=0, entropy=0.05, cost_penalty=0.2, envs=64, rollout_steps=8, epochs=5,
+        learning_rate=2e-3,
+    ),
+}
+_COLLECT_WOOD = _GO_TO_POSE | {"perceptor": dict(_GO_TO_POSE["perceptor"], practice_share=0.6)}
 # fmt: on
 
 _BY_TASK = {
@@ -89,6 +121,9 @@ _BY_TASK = {
     "wipe-curved": _WIPE_CURVED,
     "pendulum": _PENDULUM,
     "suitcase": _SUITCASE,
+    "cartpole": _CARTPOLE,
+    "go-to-pose": _GO_TO_POSE,
+    "collect-wood": _COLLECT_WOOD,
 }
 
 

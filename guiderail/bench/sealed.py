@@ -1,7 +1,7 @@
 """What an agent gets in `fit`: only what it declared, and only as much as the budget allows."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from guiderail.agents.training import Demonstration, Use
 from guiderail.arrays import Array, Floats, Tree
+from guiderail.envs import VectorEnv
 from guiderail.tasks.demonstrations import demonstrations
 from guiderail.tasks.seeds import Stream, episode_seeds
 from guiderail.tasks.task import Budget, Task
@@ -81,10 +82,13 @@ class SealedEnvs(gym.vector.VectorEnv):
                 if key.removeprefix("_") in shown
             }
 
+        def truth() -> dict[str, Any]:
+            return {"truth": cast(VectorEnv, envs).truth()} if Use.TRUE_STATE in uses else {}
+
         def reset() -> tuple[Tree, dict[str, Any]]:
             returns[:] = 0
             observations, info = envs.reset(seed=next_seeds())
-            return observations, declared(info)
+            return observations, declared(info) | truth()
 
         def step(actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
             meter.spend(envs.num_envs)
@@ -96,7 +100,7 @@ class SealedEnvs(gym.vector.VectorEnv):
             returns[ended] = 0
             if Use.REWARD not in uses:
                 rewards = np.full(envs.num_envs, np.nan)
-            return observations, rewards, terminated, truncated, declared(info)
+            return observations, rewards, terminated, truncated, declared(info) | truth()
 
         self._reset, self._step = reset, step
 
@@ -128,13 +132,15 @@ class SealedTraining:
         self._task, self._seed, self._uses, self._meter = task, seed, uses, meter
         self._resets = 0
 
-    def envs(self, count: int, *, validation: bool = False) -> SealedEnvs:
+    def envs(self, count: int, *, validation: bool = False, practice: bool = False) -> SealedEnvs:
         def next_seeds() -> list[int]:
             self._resets += 1
             stream = Stream.VALIDATION if validation else Stream.TRAINING
             return episode_seeds(self._seed, stream, count, draw=self._resets)
 
-        task = self._task
+        task = self._task.practice if practice else self._task
+        if task is None:
+            raise BudgetError(f"{self._task.name} has no simpler task to practise on")
         envs = gym.make_vec(
             task.env_id,
             count,
@@ -142,7 +148,8 @@ class SealedTraining:
             threads=1,
             **task.env_options,
         )
-        return SealedEnvs(envs, self._uses, self._meter, next_seeds, training=not validation)
+        training = not (validation or practice)
+        return SealedEnvs(envs, self._uses, self._meter, next_seeds, training=training)
 
     def demonstrations(self, count: int) -> list[Demonstration]:
         if Use.DEMONSTRATIONS not in self._uses:

@@ -7,6 +7,7 @@ Each trial prints one line of JSON with its whole settings. trials.jsonl collect
 
 import json
 import time
+from dataclasses import replace
 
 import typer
 
@@ -17,19 +18,34 @@ from guiderail.tasks.evaluation import score
 from guiderail.tasks.seeds import Stream, episode_seeds
 
 
-def main(task: str, agent: str, changes: list[str], seed: int = 100) -> None:
+def merged(settings: dict, changes: dict) -> dict:
+    nested = {k: settings[k] | v for k, v in changes.items() if isinstance(v, dict)}
+    return settings | changes | nested
+
+
+def main(
+    task: str, agent: str, changes: list[str], seed: int = 100, episodes: int = 256, steps: int = 0
+) -> None:
     chosen, kind = task_named(task), agent_class(agent, task)
+    if steps:  # a shorter trial than the budget allows
+        chosen = replace(chosen, budget=replace(chosen.budget, steps=steps))
     defaults = kind.default_settings(task)
     for change in changes:
-        settings = type(defaults).model_validate(defaults.model_dump() | json.loads(change))
+        settings = type(defaults).model_validate(merged(defaults.model_dump(), json.loads(change)))
         trial = kind(problem_for(chosen, seed), settings)
         started = time.process_time()
         fit(trial, chosen)
         seconds = round(time.process_time() - started)
-        seeds = episode_seeds(seed, Stream.VALIDATION, 256)
+        seeds = episode_seeds(seed, Stream.VALIDATION, episodes)
         scores = score(trial, chosen.env_id, seeds, threads=1, **chosen.env_options)
         means = {name: round(values.mean().item(), 3) for name, values in scores.items()}
-        line = {"task": task, "agent": agent, "seconds": seconds, **means}
+        line = {
+            "task": task,
+            "agent": agent,
+            "steps": chosen.budget.steps,
+            "seconds": seconds,
+            **means,
+        }
         print(json.dumps(line | {"settings": settings.model_dump()}), flush=True)
 
 

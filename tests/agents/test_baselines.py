@@ -30,6 +30,19 @@ def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
     np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["cartpole", "go-to-pose", "collect-wood"])
+def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
+    task = TASKS[name].quick()
+    agent, meter = agent_class("ppo", name)(problem_for(task, 0)), Meter(task.budget)
+    before = agent.sight.eye.first.weight.clone()
+    model = agent.train(SealedTraining(task, 0, agent.uses, meter, lambda _: None))
+    assert not torch.equal(before, agent.sight.eye.first.weight)
+    observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
+    stack = agent.frames(20).push(observations, np.ones(20, bool))
+    expected = model.predict(stack, deterministic=True)[0]
+    np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
+
+
 @pytest.mark.parametrize(("task", "name"), [(t, name) for t in TASKS for name in agents_for(t)])
 def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_path):
     kind, task = agent_class(name, task), TASKS[task]
@@ -39,7 +52,10 @@ def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_pa
         fit(agent, task.quick())
     first.save(tmp_path / "agent.npz")
     loaded = kind.load(tmp_path / "agent.npz", problem)
-    returns = [guiderail.evaluate(agent, task.env_id, 2)["return"] for agent in (second, loaded)]
+    options = task.env_options | {"max_episode_steps": 60}
+    returns = [
+        guiderail.evaluate(each, task.env_id, 2, **options)["return"] for each in (second, loaded)
+    ]
     np.testing.assert_array_equal(*returns)
     assert 0 < len(loaded.explain().splitlines()) < 25
 

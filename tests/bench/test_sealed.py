@@ -7,6 +7,7 @@ from guiderail.agents.baselines.reference import Zero
 from guiderail.agents.training import Use
 from guiderail.bench.run import fit, run
 from guiderail.bench.sealed import BudgetError, Meter, SealedTraining
+from guiderail.tasks import TASKS
 from guiderail.tasks.evaluation import score
 from guiderail.tasks.seeds import Stream, episode_seeds
 
@@ -38,6 +39,17 @@ def test_only_what_is_declared_shows(training, uses, shown):
         seen |= keys(info)
         assert np.isfinite(rewards).all() == (Use.REWARD in uses)
     assert seen == shown | {"final_obs", "final_info"}
+
+
+@pytest.mark.parametrize("uses", [(Use.REWARD, Use.MODEL), (Use.TRUE_STATE,)])
+def test_true_symbols_come_only_with_true_state_and_practice_is_paid_for(uses):
+    task = TASKS["collect-wood"].quick()
+    meter = Meter(task.budget)
+    envs = SealedTraining(task, 0, frozenset(uses), meter, lambda _: None).envs(2, practice=True)
+    observations, _ = envs.reset()
+    assert set(observations) == {"image", "proprioception"}
+    assert ("truth" in envs.step(np.zeros(2, int))[4]) == (Use.TRUE_STATE in uses)
+    assert meter.steps == 2
 
 
 def test_there_is_no_way_through(training):

@@ -11,6 +11,7 @@ from torch import nn
 from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.baselines.history import History, HistorySettings
 from guiderail.agents.torch_settings import one_thread, seeded
+from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask
 
 FEATURE_LIMIT = 10.0
@@ -20,6 +21,10 @@ FEATURE_LIMIT = 10.0
 class NetworkSettings(HistorySettings):
     hidden: tuple[int, ...] = (64, 64)
     learning_rate: float = 3e-4
+
+
+def perceptron(sizes: list[int], activation: type[nn.Module]) -> list[nn.Module]:
+    return [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())][:-1]
 
 
 class Network(nn.Module):
@@ -32,8 +37,7 @@ class Network(nn.Module):
         super().__init__()
         self.register_buffer("mean", torch.zeros(sizes[0]))
         self.register_buffer("deviation", torch.ones(sizes[0]))
-        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())]
-        self.layers = nn.Sequential(*layers[:-1], output)
+        self.layers = nn.Sequential(*perceptron(sizes, activation), output)
 
     def normalise_by(self, mean: Floats, variance: Floats) -> None:
         self.mean[:] = torch.as_tensor(mean)
@@ -78,10 +82,10 @@ class NetworkAgent(Agent):
         return self._actions.copy()
 
     def weights(self) -> dict[str, Array]:
-        return {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
+        return arrays_of(self.network)
 
     def set_weights(self, weights: dict[str, Array]) -> None:
-        self.network.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
+        set_arrays(self.network, weights)
 
     def describe_network(self) -> str:
         settings = self.settings

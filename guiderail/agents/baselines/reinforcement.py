@@ -77,6 +77,11 @@ class _Progress(BaseCallback):
         return True
 
 
+def learn_quietly(model: BaseAlgorithm, steps: int, training: Training) -> None:
+    model.set_logger(Logger(folder=None, output_formats=[]))
+    model.learn(steps, callback=_Progress(steps, training.progress))
+
+
 class _Reinforcement(NetworkAgent):
     uses = frozenset({Use.REWARD, Use.COST})
     settings: ReinforcementSettings
@@ -118,8 +123,7 @@ class _Reinforcement(NetworkAgent):
                 seed=self.problem.seed,
                 device="cpu",
             )
-            model.set_logger(Logger(folder=None, output_formats=[]))
-            model.learn(steps, callback=_Progress(steps, training.progress))
+            learn_quietly(model, steps, training)
 
         trained = self._actor(model).parameters()
         for ours, theirs in zip(self.network.parameters(), trained, strict=True):

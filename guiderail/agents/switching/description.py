@@ -6,6 +6,7 @@ import numpy as np
 
 from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.arrays import Floats
+from guiderail.text import aligned
 
 _FORMULAS = {
     "P": "Kp·(goal − x)",
@@ -45,7 +46,7 @@ def describe(
     for mode, share in enumerate(shares):
         where = _conditions(network, mode, observations) if share else ""
         lines.append(f"Mode {mode}, {share:.1%} of steps{where}")
-        lines += _aligned([["", *states], *_law(network, mode, actions)])
+        lines += aligned([["", *states], *_law(network, mode, actions)])
         lines += _feedforward(network, mode, actions)
     switches = [
         f"{'start' if before == design.modes else before} → {after} ({count:.0f}×)"
@@ -109,12 +110,4 @@ def _numbers(values: Floats, scales: Floats) -> list[str]:
     return [
         "any" if np.isnan(value) else f"{round(value, int(places)):z.10g}"
         for value, places in np.broadcast(values, digits)
-    ]
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  " + "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for label, *cells in rows
     ]

@@ -24,6 +24,7 @@ from guiderail.agents.switching.clipping import clipped_side, log_density
 from guiderail.agents.switching.encoders import Keypoints, Perceptron, Polynomial, Standardise
 from guiderail.agents.switching.steps import Steps, as_rows
 from guiderail.agents.torch_settings import seeded
+from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats
 
 MAX_MODES = 16
@@ -207,14 +208,13 @@ class SwitchingDensityNetwork(nn.Module):
 
     def arrays(self) -> dict[str, Array]:
         """The weights, and the design as JSON."""
-        weights = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
-        return weights | {"design": np.array(self.design.model_dump_json())}
+        return arrays_of(self) | {"design": np.array(self.design.model_dump_json())}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         with seeded(0):
             network = cls(Design.model_validate_json(arrays["design"].item()))
-        network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
+        set_arrays(network, {name: array for name, array in arrays.items() if name != "design"})
         return network
 
     def save(self, path: Path | str) -> None:

@@ -1,0 +1,76 @@
+"""π(a | s) = δ(a = ρ(σ))·ψ(σ | s): a perceptor in front of a program."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from guiderail.agents import vision
+from guiderail.agents.perceptors.perceptor import Film, Perceptor
+from guiderail.agents.perceptors.program import Program, Programs
+from guiderail.agents.torch_settings import one_thread
+from guiderail.arrays import Array, Mask, Tree
+from guiderail.tasks.policy import as_batch
+
+
+class ProgramPolicy:
+    """Has Stable-Baselines3's `predict`. Any program over the same symbols can take its place."""
+
+    symbols: Array
+    """What the program was last given, (N, symbols)."""
+
+    def __init__(self, perceptor: Perceptor, program: Program) -> None:
+        self.perceptor = perceptor
+        self._programs = Programs(program, perceptor.names, perceptor.action_space)
+        self.begin(0)
+
+    def begin(self, size: int) -> None:
+        history, space = self.perceptor.history, self.perceptor.action_space
+        self.ages = torch.zeros((size, 1), dtype=torch.long)
+        self.features = torch.zeros((size, history, self.perceptor.eye.size))
+        self.past_actions = torch.zeros((size, history, spaces.flatdim(space)))
+
+    @torch.no_grad()
+    def act(self, observations: Tree, starting: Mask, *, explore: bool = False) -> Array:
+        perceptor = self.perceptor
+        images, told = vision.split(observations)
+        frames = torch.tensor(images)[:, None]
+        self.ages = torch.where(torch.tensor(starting)[:, None], 0, self.ages + 1)
+        self.features = _pushed(self.features, perceptor.eye.look(frames))
+        frames = frames.expand(-1, perceptor.history, -1, -1, -1)  # only the last is read again
+        film = Film(frames, self.past_actions, self.ages, torch.tensor(told)[:, None])
+
+        belief = perceptor.symbols(perceptor(perceptor.inputs(film, self.features)))
+        own = belief.sample() if explore else belief.mode
+        self.symbols = torch.cat([*perceptor.read_below(film), own], dim=2)[:, 0].numpy()
+        actions = self._programs(self.symbols, told, starting)
+        self.past_actions = _pushed(self.past_actions, self._flat(actions)[:, None])
+        return actions
+
+    def _flat(self, actions: Array) -> Tensor:
+        if isinstance(space := self.perceptor.action_space, spaces.Discrete):
+            return torch.eye(space.n)[actions - space.start]
+        return torch.tensor(actions, dtype=torch.float32).reshape(len(actions), -1)
+
+    def predict(
+        self,
+        observation: Tree,
+        state: Any = None,
+        episode_start: Mask | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, None]:
+        """Act on one observation or a batch. `episode_start` must mark each first observation."""
+        batch, size, single = as_batch(observation, self.perceptor.observation_space)
+        starting = np.full(size, False if episode_start is None else episode_start, bool)
+        if size != len(self.ages):
+            self.begin(size)
+            starting[:] = True
+        with one_thread():
+            actions = self.act(batch, starting, explore=not deterministic)
+        return (actions[0] if single else actions), None
+
+
+def _pushed(recent: Tensor, newest: Tensor) -> Tensor:
+    return torch.cat([recent[:, 1:], newest], dim=1)
