@@ -12,7 +12,7 @@ from guiderail.arrays import Floats
 from guiderail.choices import check_choice
 from guiderail.files import replacing
 
-BLUE, ORANGE, GREY = "#1f6fb2", "#e07b1a", "#9aa3ad"
+BLUE, ORANGE, GREEN, GREY = "#1f6fb2", "#e07b1a", "#2a9d5c", "#9aa3ad"
 _SHOWN = 3000  # points in a scatter
 
 

@@ -23,6 +23,7 @@ MODE_COLORS = (
     "#b9a08a",
 )
 _MARGIN, _PAD, _LINE, _WIDTH = 12, 10, 24, 204  # pixels
+_VALUE_WIDTH = 120
 
 
 class Note(NamedTuple):
@@ -51,7 +52,10 @@ def annotate(
     """A copy of `frame`. `broken` names the limits broken now; `cost` is the episode's so far."""
     image = Image.fromarray(frame)
     draw = ImageDraw.Draw(image, "RGBA")
-    left, right = image.width - _MARGIN - _WIDTH + _PAD, image.width - _MARGIN - _PAD
+    # Sized by the labels alone, so that the panel keeps still while the values change.
+    labels = [title, *(note.label for note in notes)]
+    width = max(_WIDTH, max(_font(17).getlength(label) for label in labels) + _VALUE_WIDTH)
+    left, right = image.width - _MARGIN - width + _PAD, image.width - _MARGIN - _PAD
     bottom = _MARGIN + 2 * _PAD + _LINE * (2 + 2 * len(gauges) + len(notes)) - 6
     draw.rounded_rectangle((left - _PAD, _MARGIN, right + _PAD, bottom), 8, _PANEL)
 
@@ -67,7 +71,7 @@ def annotate(
         value = signals[gauge.signal]
         low, high = gauge.good
         color = _BAD if value > high else _GOOD if value >= low else _WEAK
-        line(y := y + _LINE, gauge.signal, f"{value:.1f} {gauge.unit}", color)
+        line(y := y + _LINE, gauge.signal, f"{value:.{1 + (gauge.full < 5)}f} {gauge.unit}", color)
         y += _LINE
         filled, *ticks = np.interp([value, low, high], (0, gauge.full), (left, right))
         draw.rectangle((left, y + 4, right, y + 14), _TRACK)

@@ -10,6 +10,7 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
 from guiderail.bench.overlay import Note, annotate, mode_note
+from guiderail.bench.readings import as_text
 from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
@@ -66,9 +67,17 @@ def frames(
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The modes under which the last action was chosen."""
+    """The modes or the symbols on which the last action was chosen."""
     notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
-    return notes + ([mode_note("its mode", belief["mode"][0])] if "mode" in belief else [])
+    if "mode" in belief:
+        notes.append(mode_note("its mode", belief["mode"][0]))
+    if task.symbols:
+        sides = {"read": belief.get("symbols"), "true": truth["symbols"]}
+        known = {side: values[0] for side, values in sides.items() if values is not None}
+        notes.append(Note("", " / ".join(known), "silver"))
+        for name, *values in zip(task.symbols, *known.values(), strict=True):
+            notes.append(Note(name.replace("_", " "), " / ".join(map(as_text, values))))
+    return notes
 
 
 def write_video(

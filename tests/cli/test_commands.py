@@ -77,6 +77,25 @@ def test_explain_prints_the_laws_and_plots_the_modes(cli, tmp_path, task):
     assert "mdn" in (tmp_path / "modes.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("task", ["cartpole", "collect-wood"])
+def test_explain_shows_the_symbols(cli, tmp_path, task):
+    cli(f"bench {task} --agent perceptor --quick")
+    printed = cli(f"explain {task} --agent perceptor")
+    assert all(word in printed for word in ("read / true", *TASKS[task].symbols, "symbol_"))
+    assert iio.imread(tmp_path / f"runs/{task}/perceptor/seed-0.png").std() > 10
+
+
+def test_reproduce_draws_the_perceptors(cli, tmp_path):
+    assert "from scratch" in cli("reproduce perceptors --quick")
+    assert iio.imread(tmp_path / "runs/reproduce/perceptors-quick.png").std() > 10
+
+
+def test_demos_take_environment_options(cli):
+    cli("demos go-to-pose --episodes 2 --set obs_mode=pixels --set image_size=[20,30]")
+    episode = minari.load_dataset("guiderail/go-to-pose/expert-v0")[0]
+    assert episode.observations["image"].shape[1:] == (20, 30, 3)
+
+
 def test_reproduce_sets_the_pendulum_beside_the_talk(cli, tmp_path):
     printed = cli("reproduce switching --quick")
     assert all(word in printed for word in ("Gumbel", "−0.857 ± 0.621", "suitcase"))

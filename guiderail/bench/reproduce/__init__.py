@@ -3,4 +3,5 @@
 EXPERIMENTS = {
     "null-space": "guiderail.bench.reproduce.null_space",
     "switching": "guiderail.bench.reproduce.switching",
+    "perceptors": "guiderail.bench.reproduce.perceptors",
 }

@@ -4,10 +4,8 @@ Every agent is fitted through the runner, and scored on the starts of the leader
 """
 
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import product
-from multiprocessing import get_context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +14,10 @@ from matplotlib.figure import Figure
 from guiderail.agents import agent_class
 from guiderail.arrays import Array
 from guiderail.bench.figures import BLUE, GREY, ORANGE
-from guiderail.bench.portraits import PhasePlane, draw_modes, phase_plane
+from guiderail.bench.mode_figures import PhasePlane, draw_modes, phase_plane
 from guiderail.bench.report import Table
+from guiderail.bench.reproduce.trials import in_parallel
 from guiderail.bench.run import fit, problem_for
-from guiderail.envs.core.vector import usable_cores
 from guiderail.tasks import task_named
 from guiderail.tasks.evaluation import evaluate
 
@@ -86,10 +84,8 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         for seed in range(1 if quick else CURVE_SEEDS if case[2] else SEEDS)
     ]
     runs: dict[tuple, list[Outcome]] = {case: [] for case in cases}
-    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
-        for done, outcome in enumerate(pool.map(run_trial, trials)):
-            runs[trials[done][:3]].append(outcome)
-            progress((done + 1) / len(trials))
+    for trial, outcome in zip(trials, in_parallel(run_trial, trials, progress), strict=True):
+        runs[trial[:3]].append(outcome)
 
     def scores(name: str, *case: Any) -> Array | None:
         """(seeds, episodes)."""

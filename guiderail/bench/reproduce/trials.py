@@ -1,0 +1,22 @@
+"""Running an experiment's trials on all cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import TypeVar
+
+from guiderail.envs.core.vector import usable_cores
+
+Trial = TypeVar("Trial")
+Outcome = TypeVar("Outcome")
+
+
+def in_parallel(
+    run: Callable[[Trial], Outcome], trials: Sequence[Trial], progress: Callable[[float], None]
+) -> list[Outcome]:
+    outcomes = []
+    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
+        for outcome in pool.map(run, trials):
+            outcomes.append(outcome)
+            progress(len(outcomes) / len(trials))
+    return outcomes
