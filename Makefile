@@ -36,7 +36,8 @@ lint: $(INSTALLED)
 	touch $@
 
 speed: $(INSTALLED) .peers/installed
-	$(BIN)/python benchmarks/speed.py .peers/bin/python
+	$(BIN)/python benchmarks/wiping.py .peers/bin/python
+	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
 
 # Runs the rows that are missing, and rewrites the page.
@@ -48,6 +49,9 @@ leaderboard: $(INSTALLED)
 	$(BOARD) pendulum suitcase --seeds 5 \
 		--agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
 	$(BOARD) pendulum suitcase --agent ppo --agent sac
+	$(BOARD) cartpole go-to-pose collect-wood --seeds 5 --agent random --agent zero
+	$(BOARD) go-to-pose collect-wood --seeds 5 --agent expert
+	$(BOARD) cartpole go-to-pose collect-wood
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 
@@ -35,13 +36,39 @@ def gymnasium_frames() -> Callable[[], object]:
     return env.render
 
 
-if __name__ == "__main__":
-    work = {"robosuite": robosuite_wipe, "gymnasium-frames": gymnasium_frames}[sys.argv[1]]()
+def envpool_cartpole(batch: str, threads: str) -> Callable[[], object]:
+    import envpool
+
+    envs = envpool.make_gymnasium(
+        "CartpoleBalance-v1", num_envs=int(batch), num_threads=int(threads)
+    )
+    envs.reset()
+    return stepping(envs.step, (int(batch), 1), envs.action_space.dtype)
+
+
+def stepping(
+    step: Callable, shape: tuple[int, ...], dtype: type = np.float32
+) -> Callable[[], object]:
+    """One step under random actions, which are drawn beforehand."""
+    actions = cycle(np.random.default_rng(0).uniform(-1, 1, (1000, *shape)).astype(dtype))
+    return lambda: step(next(actions))
+
+
+def rate(work: Callable[[], object], seconds: float = 2) -> float:
     for _ in range(20):
         work()
     count, started = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - started) < 3:
+    while (elapsed := time.perf_counter() - started) < seconds:
         work()
         count += 1
-    print(count / elapsed, flush=True)
+    return count / elapsed
+
+
+if __name__ == "__main__":
+    peers: dict[str, Callable] = {
+        "robosuite": robosuite_wipe,
+        "gymnasium-frames": gymnasium_frames,
+        "envpool": envpool_cartpole,
+    }
+    print(rate(peers[sys.argv[1]](*sys.argv[2:])), flush=True)
     os._exit(0)  # the peers' OpenGL contexts raise while the interpreter shuts down

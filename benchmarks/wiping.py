@@ -4,8 +4,6 @@ Every rate is the median of several rounds, and the rounds alternate between the
 that a machine whose speed drifts treats them alike. Exits non-zero if a target is missed.
 """
 
-import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -16,15 +14,11 @@ from typing import Any
 
 import gymnasium as gym
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from comparing import CORES, PEER_SCRIPT, compare, printed_number
 
 import guiderail
-from guiderail.envs.core.vector import usable_cores
 
 WIPE = "guiderail/Wipe-v0"
-CORES = usable_cores()
 MEMORY = f"""
 import gymnasium as gym, guiderail, psutil
 envs = gym.make_vec("{WIPE}", 1024)
@@ -82,17 +76,8 @@ def frames(threads: int) -> float:
     return 256 * 30 / sum(seconds(envs.simulation.observe) for _ in range(30))
 
 
-def printed_number(*command: str | Path, **defaults: str) -> float:
-    environment = defaults | os.environ
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return float(done.stdout.split()[-1])
-
-
 def measure(peers_python: Path) -> dict[str, float]:
-    script = Path(__file__).parent / "peers" / "measure.py"
-    peer = partial(printed_number, peers_python, script, MUJOCO_GL="egl")
+    peer = partial(printed_number, peers_python, PEER_SCRIPT, MUJOCO_GL="egl")
     rates = {"robosuite": peer("robosuite"), "single": single()}
     for name, threads in (("one", 1), ("all", CORES)):
         rates[f"vector/{name}"], rates[f"bare/{name}"] = vector_and_bare(threads)
@@ -113,21 +98,10 @@ def main(peers_python: Path, rounds: int = 5) -> None:
         (f"64×64 frames, {default}", "frames/all", "Gymnasium's renderer", "gymnasium", 15),
         ("64×64 frames, 1 thread", "frames/one", "Gymnasium's renderer", "gymnasium", None),
     ]
-    table = Table(
-        "Guiderail", "a second", "Against", "a second", "Ratio", "Target", box=box.MARKDOWN
-    )
-    met = []
-    for label, ours, peer, theirs, target in comparisons:
-        ratio = rate[ours] / rate[theirs]
-        met.append(ratio >= (target or 0))
-        wanted = f"≥ {target}" + " MISSED" * (not met[-1]) if target else ""
-        table.add_row(
-            label, f"{rate[ours]:,.0f}", peer, f"{rate[theirs]:,.0f}", f"{ratio:.3g}", wanted
-        )
-    Console(width=120).print(table)
+    met = compare(rate, comparisons)
     megabytes = printed_number(sys.executable, "-c", MEMORY) / 1e6
     print(f"A process with 1,024 state environments: {megabytes:.0f} MB (target: under 1,000).")
-    raise typer.Exit(not all(met) or megabytes >= 1000)
+    raise typer.Exit(not met or megabytes >= 1000)
 
 
 if __name__ == "__main__":
