@@ -435,7 +435,8 @@ class TestPictures:
             env.reset(seed=episode.seed)
             expected, shown = env.render().astype(float), frames[first].astype(float)
             assert np.median(np.abs(shown - expected)) < 5
-            assert np.abs(shown - expected).mean() < np.abs(shown[::-1] - expected).mean() / 2
+            upright, flipped = (np.abs(each - expected)[:, :300] for each in (shown, shown[::-1]))
+            assert upright.mean() < flipped.mean() / 2  # on the left, where no panel is
             assert 60 < shown.mean() < 220
             assert (np.abs(frames[first + min(steps, len(episode))] - shown) > 30).mean() > 0.001
             first += min(steps, len(episode)) + 1 + env.metadata["render_fps"]

@@ -87,10 +87,15 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         name: evaluate(task_named(name).expert, task_named(name).env_id, 500)["return"].mean()
         for name in STEPS
     }
-    rows = [[*case, *_cells(each, _GOOD * experts[case[0]])] for case, each in runs.items()]
-    title = f"Thousands of steps to {_GOOD:.0%} of the expert's return, by seed; then final means"
-    header = ["task", "agent", "practice", "steps after it", "return", "success %", "symbols"]
-    return [Table(title, header, rows)], _figure(runs, experts)
+    tables = [
+        Table(
+            f"{task}: thousands of steps to {_GOOD:.0%} of the expert's return, by seed",
+            ["agent", "practice", "steps after it", "return", "success %", "symbols"],
+            [[agent, *_cells(runs[task, agent], _GOOD * experts[task])] for agent in agents],
+        )
+        for task, agents in _AGENTS.items()
+    ]
+    return tables, _figure(runs, experts)
 
 
 def _cells(outcomes: list[Outcome], good: float) -> list[str]:
