@@ -365,6 +365,8 @@ class TestRewardAndSuccess:
         env, rest = halfway(env_id, options)
         twin = copy.deepcopy(env)
         assert_same(env.step(np.sign(rest[0]).astype(float) * 1e300), twin.step(np.sign(rest[0])))
+        lowest = np.full(env.action_space.shape, -128, np.int8)
+        assert_same(env.step(lowest), twin.step(lowest / 128))
 
 
 PROCESSES = """

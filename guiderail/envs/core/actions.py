@@ -17,8 +17,10 @@ def unit_box(size: int) -> Box:
 def continuous(actions: ArrayLike, batch: tuple[int, ...], size: int) -> Floats:
     """As (N, size), clipped to [−1, 1]."""
     values = _shaped(actions, (*batch, size))
-    if values.dtype.kind not in "fiu":
-        raise ValueError(f"the action must hold real numbers, not {values.dtype}")
+    if values.dtype.kind != "f":
+        if values.dtype.kind not in "iu":
+            raise ValueError(f"the action must hold real numbers, not {values.dtype}")
+        values = values.astype(float)  # the lowest integer is its own absolute value
     values = values.reshape(-1, size)
     if np.count_nonzero(np.abs(values) <= 1.0) < values.size:
         if not (finite := np.isfinite(values).all(axis=1)).all():
