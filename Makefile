@@ -49,8 +49,8 @@ leaderboard: $(INSTALLED)
 	$(BOARD) pendulum suitcase --seeds 5 \
 		--agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
 	$(BOARD) pendulum suitcase --agent ppo --agent sac
-	$(BOARD) cartpole go-to-pose collect-wood --seeds 5 --agent random --agent zero
-	$(BOARD) go-to-pose collect-wood --seeds 5 --agent expert
+	$(BOARD) cartpole go-to-pose collect-wood --seeds 5 --agent expert --agent random --agent zero
+	$(BOARD) go-to-pose collect-wood --seeds 5 --agent bc
 	$(BOARD) cartpole go-to-pose collect-wood
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
