@@ -52,6 +52,8 @@ class Simulation(ABC):
     """The readings that join the image under `obs_mode="pixels"`."""
     SAMPLES_PER_PIXEL: ClassVar[int] = 2
     """Of pixel observations: 2, 4 or 8."""
+    ENVS_PER_THREAD: ClassVar[int] = 8
+    """With fewer, waking a thread costs more than it saves."""
     DEPARTURES: ClassVar[Mapping[str, str]] = {}
     """The checks of the conformance test that it departs from on purpose, each with the reason."""
 
@@ -187,7 +189,8 @@ class Simulation(ABC):
         values |= {name: value[ids] for name, value in pinned.items()}
         conflicts = {reason: rows for reason, rows in self._conflicts(values).items() if rows.any()}
         if conflicts:
-            if not tries:
+            # Past the last try, draw on while chance has added a second reason to the true one.
+            if tries <= 0 and (len(conflicts) == 1 or tries < -20):
                 raise ValueError(f"under these reset options {next(iter(conflicts))}")
             again = reduce(np.logical_or, conflicts.values())
             for name, redrawn in self._draw(ids[again], pinned, tries - 1).items():

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium as gym
@@ -19,7 +20,6 @@ from guiderail.envs.core.face import Face
 from guiderail.envs.core.simulation import Outcome
 
 MAX_ENVS = 65_536
-_ENVS_PER_THREAD = 8  # with fewer, waking a thread costs more than it saves
 
 
 def usable_cores() -> int:
@@ -48,7 +48,8 @@ class VectorEnv(Face, gym.vector.VectorEnv):
         if not 1 <= num_envs <= MAX_ENVS:
             raise ValueError(f"num_envs must be from 1 to {MAX_ENVS:,}, got {num_envs}")
         if threads is None:
-            threads = max(1, min(usable_cores(), num_envs // _ENVS_PER_THREAD))
+            worthwhile = num_envs // resolve_name(simulation).ENVS_PER_THREAD
+            threads = max(1, min(usable_cores(), worthwhile))
         if threads < 1:
             raise ValueError(f"threads must be at least 1, got {threads}")
         if not isinstance(autoreset_mode, AutoresetMode):
