@@ -105,6 +105,15 @@ class Physics:
         if np.count_nonzero(self._warnings):
             self._raise_divergence()
 
+    def substep(self, index: int) -> None:
+        """One of `step`'s substeps, for a caller that acts between them. Poses are then current."""
+        self.batch.step()
+        self._during[:, index] = self._sensors_now
+        self.batch.forward(stage=_VELOCITY_STAGE)
+        self._after[:, index], self.qpos_trace[:, index] = self._sensors_now, self.qpos
+        if np.count_nonzero(self._warnings):
+            self._raise_divergence()
+
     def _step_and_record(self) -> None:
         self.batch.rollout(self.substeps, record=tuple(self._records), out=self._records)
         # MuJoCo reads its sensors before it integrates, so positions and velocities are one

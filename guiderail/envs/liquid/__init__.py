@@ -3,7 +3,7 @@
 from guiderail.envs.liquid.filling import block, cupful, spacing_for
 from guiderail.envs.liquid.fluid import Fluid
 from guiderail.envs.liquid.properties import LIQUIDS, Liquid, as_liquid
-from guiderail.envs.liquid.solids import GROUND, Cup, Solid, in_frame, pose
+from guiderail.envs.liquid.solids import GROUND, Cup, Solid, in_frame, pose, wall
 
 __all__ = [
     "GROUND",
@@ -18,4 +18,5 @@ __all__ = [
     "in_frame",
     "pose",
     "spacing_for",
+    "wall",
 ]

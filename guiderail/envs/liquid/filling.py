@@ -1,6 +1,7 @@
 """Particles that start evenly spread and at rest."""
 
 from functools import lru_cache
+from numbers import Integral
 
 import numpy as np
 
@@ -9,11 +10,17 @@ from guiderail.envs.liquid.fluid import Fluid
 from guiderail.envs.liquid.properties import Liquid
 from guiderail.envs.liquid.solids import Cup, Solid, pose
 
+FEWEST_PARTICLES, MOST_PARTICLES = 200, 20_000
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _SETTLING = Liquid(viscosity=0.3)
 
 
 def spacing_for(volume: float, particles: int) -> float:
+    if not isinstance(particles, Integral) or not FEWEST_PARTICLES <= particles <= MOST_PARTICLES:
+        raise ValueError(
+            f"particles must be a whole number from {FEWEST_PARTICLES} to {MOST_PARTICLES:,}, "
+            f"got {particles!r}"
+        )
     return float(np.cbrt(volume / particles))
 
 
@@ -31,10 +38,12 @@ def cupful(cup: Cup, depth: float, particles: int, dipped: Solid | None = None) 
     layer, seed = np.divmod(np.arange(2 * particles), per_layer)
     radius = np.sqrt((seed + 0.5) / per_layer) * (cup.radius - 0.3 * spacing)
     angle = seed * _GOLDEN_ANGLE + layer
-    points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle), (layer + 0.5) * spacing])
+    points = np.column_stack(
+        [radius * np.cos(angle), radius * np.sin(angle), (layer + 0.5) * spacing]
+    )
     if dipped:
         points = points[dipped.distance(points) > 0.3 * spacing]
-    solids = [*[dipped] * bool(dipped), *cup.solids]
+    solids = [dipped, *cup.solids] if dipped else cup.solids
     fluid = Fluid.of(_SETTLING, points[:particles], spacing, solids, [pose()] * len(solids))
     fluid.advance(0.5)
     settled = fluid.positions[0]

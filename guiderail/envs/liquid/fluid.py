@@ -16,9 +16,9 @@ from guiderail.envs.liquid.walls import Walls
 from guiderail.threads import share
 
 GRAVITY = 9.81
-OWN_VISCOSITY = 4e-5
-"""m²/s: what the solver shows when it is given less."""
+_OWN_VISCOSITY = 0.01  # m²/s per metre of spacing: what the solver shows when it is given less
 _GEL_MODULUS = 300.0  # Pa in shear, as of hand gels
+_LONGEST_PERIOD = 60  # s; a kernel cannot be interrupted
 _TOP_SPEED = 8.0  # m/s, which is a fall of three metres
 # A step is this share of √(spacing / g) at most, and as long as a gel's shear wave allows.
 _STEP, _WAVE_COURANT = 0.24, 0.75
@@ -41,7 +41,9 @@ class Fluid:
         gravity: float = GRAVITY,
     ) -> None:
         self.spacing, self.count, self._gravity = spacing, count, gravity
-        self._sections = np.float32([solid.section() / spacing for solid in solids]).reshape(-1, 5)
+        self._sections = np.array([s.section() / spacing for s in solids], np.float32).reshape(
+            -1, 5
+        )
         self._pairs = [room_for_pairs(count) for _ in range(min(threads, size))]
         shapes = ((count, 4), (count, 4), (count,), (count,), (2 * count, 4))
         self._particles = Particles(*(np.zeros((size, *shape), np.float32) for shape in shapes))
@@ -86,6 +88,8 @@ class Fluid:
 
     @velocities.setter
     def velocities(self, values: Floats) -> None:
+        if not np.isfinite(values).all():
+            raise ValueError("the velocities must be finite")
         self._particles.velocity[..., :3] = values / self.spacing
 
     @property
@@ -98,12 +102,14 @@ class Fluid:
         return (self.crowding - 1).clip(min=0).mean(axis=1)
 
     def mixing(self, colours: Mask, ids: Ids) -> Floats:
-        """Twice the share of neighbours that differ in colour, for `ids`: one if mixed at random."""
+        """Twice the share of neighbours that differ in colour, in `ids`: one if well mixed."""
         positions, scratch = self._particles.position, self._pairs[0]
         return np.array([2 * share_unlike(positions[i], colours[i], scratch) for i in ids])
 
     def place(self, ids: Ids, positions: Floats, poses: Floats, properties: ArrayLike) -> None:
         """Start some of the batch anew, at rest, with the pressure of still liquid."""
+        if not (np.isfinite(positions).all() and np.isfinite(poses).all()):
+            raise ValueError("the particles' positions and the solids' poses must be finite")
         for array in self.arrays.values():
             array[ids] = 0
         depths = positions[..., 2].max(axis=-1, keepdims=True) - positions[..., 2]
@@ -114,12 +120,13 @@ class Fluid:
 
     def advance(self, period: float, poses: ArrayLike | None = None) -> None:
         """Let `period` pass, while the solids move steadily to `poses`. Keep each turn small."""
+        if not 0 < period <= _LONGEST_PERIOD:
+            raise ValueError(f"the period must be from 0 to {_LONGEST_PERIOD} s, got {period}")
         before = self.poses.copy()
         if poses is not None:
+            if not np.isfinite(poses).all():
+                raise ValueError("the solids' poses must be finite")
             self.poses[:] = poses
-        if not np.isfinite(self.poses).all():
-            self.poses[:] = before
-            raise ValueError("the solids' poses must be finite")
         shared = (self._sections, self.spacing, self._gravity, float(period))
         own = (self.properties, before, self.poses, self.wrenches, self.damping)
 
@@ -160,7 +167,7 @@ def _advance_one(
     per_pascal = 1 / (density * spacing**2)
     medium = Medium(
         viscosity * per_pascal,
-        OWN_VISCOSITY / spacing**2,
+        _OWN_VISCOSITY / spacing,
         strength * per_pascal,
         _GEL_MODULUS * per_pascal,
         cohesion * per_pascal / spacing,
@@ -193,7 +200,9 @@ def _walls(sections: Array, before: Array, after: Array, spacing: float, period:
             rows[2, solid, k] = (new[k, 3] - old[k, 3]) / spacing / period
             rows[3, solid, k] = (new[k, 2] - old[k, 2]) / period
             a, b = (k + 1) % 3, (k + 2) % 3
-            for axis in range(3):  # a small turn is half the sum of each axis crossed with its image
+            for axis in range(
+                3
+            ):  # a small turn is half the sum of each axis crossed with its image
                 turn = old[a, axis] * new[b, axis] - old[b, axis] * new[a, axis]
                 rows[4, solid, k] += turn / (2 * period)
     return Walls(sections, rows[0], rows[1], rows[2], rows[3], rows[4])

@@ -57,8 +57,8 @@ def sort_by_cell(positions: Array) -> tuple[Array, Array]:
         order[i] = i
         for axis in range(3):
             # Counted from the first particle, because that is where the liquid is.
-            cell = (float(positions[i, axis]) - float(positions[0, axis])) / REACH + _SIDE / 2
-            cells[i] |= int(min(max(cell, 1.0), _SIDE - 2.0)) << (_BITS * axis)
+            place = (float(positions[i, axis]) - float(positions[0, axis])) / REACH + _SIDE / 2
+            cells[i] |= int(min(max(place, 1.0), _SIDE - 2.0)) << (_BITS * axis)
 
     spare_cells, spare_order = np.empty_like(cells), np.empty_like(order)
     for shift in range(0, 3 * _BITS, _BITS):  # a radix sort

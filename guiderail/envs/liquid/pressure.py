@@ -15,7 +15,7 @@ from guiderail.envs.liquid.walls import Contacts
 F = np.float32
 
 _RELAXATION, _MOST_MOMENTUM, _MOST_ITERATIONS = 0.55, 0.75, 30
-_TOLERANCE = 0.0008  # the mean compression that one step may leave unanswered
+_TOLERANCE = 0.0014  # the mean change of density that one step may leave unanswered
 _RECOVERY = 0.4  # of an error in density, in a longest step; more would ring
 _LOOSE = 0.1  # a particle this far below the density at rest meets no pressure until it gets there
 
@@ -74,7 +74,9 @@ def correct_pressure(
         gap = min(excess + F(_LOOSE), F(0))
         recovery[i] = F(_RECOVERY / longest_step) * (excess - gap) + gap * F(1 / dt)
         gradient = load(sums, ROWS * i + GRADIENT)
-        compliance[i] = F(_RELAXATION) / (sums[ROWS * i + SCALARS, 1] + dot(gradient, gradient) + F(0.01))
+        compliance[i] = F(_RELAXATION) / (
+            sums[ROWS * i + SCALARS, 1] + dot(gradient, gradient) + F(0.01)
+        )
 
     # Iteration is slowest to mend an error that is as smooth as the pressure itself, such as after
     # a jolt. So first find the best multiple of all the pressures, which takes no pass over pairs.
@@ -99,7 +101,7 @@ def correct_pressure(
             residual = rates[i, 0] + rates[i, 1] + rates[i, 2] + recovery[i]
             change[i] = max(compliance[i] * residual + momentum * change[i], -impulses[i])
             impulses[i] += change[i]
-            error += max(residual, F(0))
+            error += abs(residual) if impulses[i] > 0 else F(0)
         push(pairs, contacts, change, velocities)
         if iteration and error * dt < _TOLERANCE * count:
             break

@@ -11,14 +11,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, njit, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 Quad: TypeAlias = Any
 """Supports +, − and * with another, * with a number, and `[lane]`."""
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(forceinline=True, error_model="numpy")
+intrinsic: Any = extending.intrinsic  # its stub does not drop the typing context's argument
 
 _REGISTER, _LANE = ir.VectorType(ir.FloatType(), 4), ir.IntType(32)
 

@@ -59,12 +59,20 @@ class Cup:
     def holds(self, points: Floats, above: float = 0.0) -> Mask:
         """Which points of its own frame, (..., 3), are in it, or at most `above` its mouth."""
         x, y, z = points[..., 0], points[..., 1], points[..., 2]
-        return (x * x + y * y < (self.radius + self.wall) ** 2) & (z > 0) & (z < self.height + above)
+        return (
+            (x * x + y * y < (self.radius + self.wall) ** 2) & (z > 0) & (z < self.height + above)
+        )
 
 
 def pose(position: Floats | tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Floats:
     """An upright frame at `position`, (3, 4): its axes as columns, then its origin."""
     return np.column_stack([np.eye(3), position])
+
+
+def wall(normal: Floats, distance: float) -> Floats:
+    """The pose that makes `GROUND` an upright wall, `distance` behind the origin."""
+    up = np.eye(3)[2]
+    return np.column_stack([np.cross(up, normal), up, normal, -distance * normal])
 
 
 def in_frame(poses: Floats, points: Floats) -> Floats:

@@ -20,7 +20,7 @@ from guiderail.envs.liquid.walls import Walls, clearances, find_contacts, frame,
 F = np.float32
 
 _COURANT = 0.7  # spacings by which a pair may approach in one step
-_PRESSURE_COURANT = 0.69  # dt·√p, beyond which the particles under most pressure rattle
+_PRESSURE_COURANT = 0.65  # dt·√p, beyond which the particles under most pressure rattle
 _MOST_SPLITS = 8  # of the longest step, however violent the flow
 _EXPLICIT = 0.5  # up to this share of a step's momentum, viscosity needs no solve
 # Among disordered particles, pair forces pass on this share of the viscosity that they would in a
@@ -69,7 +69,7 @@ def _longest_step(medium: Medium, closing: float, pressure: Array) -> float:
     for value in pressure:
         total += value
         squares += value * value
-    rate = max(closing / _COURANT, np.sqrt(squares / total) / _PRESSURE_COURANT)
+    rate: float = max(closing / _COURANT, np.sqrt(squares / total) / _PRESSURE_COURANT)
     return medium.longest_step / min(max(rate * medium.longest_step, 1.0), _MOST_SPLITS)
 
 
@@ -117,14 +117,14 @@ def _step(
         acceleration = load(around.sums, ROWS * i + ACCELERATION) + gravity
         store(velocities, i, load(before, i) + load(pushed, i) + acceleration * dt)
     if medium.strength:
-        load_gel(stress, around.sums, medium.modulus, medium.strength, dt)
+        load_gel(stress, contacts, around.sums, before, medium.modulus, medium.strength, dt)
     apply_stress(pairs, contacts, around.sums, stress, pressure, medium.tension, velocities, dt)
     grips = wall_grips(contacts, before, max(medium.viscosity, medium.own_viscosity))
     apply_viscosity(pairs, contacts, grips, solved, before, velocities, dt)
     correct_pressure(pairs, contacts, around, support, pushed, velocities, dt, longest)
 
     for c in range(len(grips)):
-        solid = np.int64(contacts.solid[c])
+        solid = int(contacts.solid[c])
         lever = load(positions, contacts.particle[c]) - frame(walls, solid, time)[0]
         strike(impulses, solid, lever, load(contacts.impulse, c))
         holds[solid] += grips[c] * dt * dot(lever, lever)

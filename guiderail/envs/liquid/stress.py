@@ -19,7 +19,7 @@ from guiderail.envs.liquid.quads import (
     store,
     take_from,
 )
-from guiderail.envs.liquid.surroundings import PACKING, ROWS, SPIN, STRAIN
+from guiderail.envs.liquid.surroundings import PACKING, ROWS, SPIN, STRAIN, gradient_terms
 from guiderail.envs.liquid.walls import Contacts
 
 JITTER_VISCOSITY = 2.0
@@ -44,20 +44,60 @@ def _times(diagonal: Quad, off: Quad, vector: Quad) -> Quad:
     return diagonal * vector + off * cycled(vector) + cycled(cycled(off * vector))
 
 
+@inlined
+def _divided(vector: Quad, diagonal: Quad, off: Quad) -> Quad:
+    """The inverse of a tensor times a vector, by its cofactors."""
+    co = cycled(diagonal * cycled(diagonal) - off * off)
+    co_off = cycled(off * cycled(off)) - off * cycled(cycled(diagonal))
+    determinant = diagonal[0] * co[0] + off[0] * co_off[0] + off[2] * co_off[2]
+    return _times(co, co_off, vector) * (1 / determinant)
+
+
+@inlined
+def _turning(spin: Quad, diagonal: Quad, off: Quad) -> tuple[Quad, Quad]:
+    """WT − TW: how a tensor changes as it turns with the skew one that `spin` holds."""
+    across = cycled(spin * cycled(off) - cycled(spin) * off)
+    return (spin * off - cycled(cycled(spin * off))) * 2, spin * (
+        cycled(diagonal) - diagonal
+    ) + across
+
+
 @compiled
-def load_gel(stress: Array, sums: Array, modulus: float, strength: float, dt: float) -> None:
+def load_gel(
+    stress: Array,
+    contacts: Contacts,
+    sums: Array,
+    velocities: Array,
+    modulus: float,
+    strength: float,
+    dt: float,
+) -> None:
     """Strain a gel elastically, and let it flow where the stress passes its `strength`.
 
     τ̇ = 2G·D + Wτ − τW, within von Mises' √(τ:τ/2) ≤ τ_y: with the viscosity, Saramito's model.
     """
-    for i in range(len(stress) // 2):
+    sums = sums.copy()
+    for c in range(len(contacts.particle)):
+        i = contacts.particle[c]
+        relative = load(contacts.velocity, c) - load(velocities, i)
+        stretching, shearing, turning = gradient_terms(relative, load(contacts.gradient, c))
+        add_to(sums, ROWS * i + STRAIN, stretching)
+        add_to(sums, ROWS * i + STRAIN + 1, shearing)
+        add_to(sums, ROWS * i + SPIN, turning)
+
+    for i in range(len(velocities)):
         diagonal, off, row = load(stress, 2 * i), load(stress, 2 * i + 1), ROWS * i
-        spin = load(sums, row + SPIN)
-        turning = (spin * off - cycled(cycled(spin * off))) * 2
-        turning_off = spin * (cycled(diagonal) - diagonal)
-        turning_off += cycled(spin * cycled(off) - cycled(spin) * off)
-        diagonal += (_traceless(load(sums, row + STRAIN)) * (2 * modulus) + turning) * dt
-        off += (load(sums, row + STRAIN + 1) * (2 * modulus) + turning_off) * dt
+        # Among uneven neighbours a rigid turn reads partly as strain, so find it and take it out.
+        packing, packing_off = load(sums, row + PACKING), load(sums, row + PACKING + 1)
+        moments = (packing + cycled(packing) + quad(0.02, 0.02, 0.02)) * 0.5
+        spin = _divided(load(sums, row + SPIN), moments, cycled(cycled(packing_off)) * -0.5)
+        false, false_off = _turning(spin, packing, packing_off)
+        strain = _traceless(load(sums, row + STRAIN) - false * 0.5)
+        strain_off = load(sums, row + STRAIN + 1) - false_off * 0.5
+
+        turning, turning_off = _turning(spin, diagonal, off)
+        diagonal += (strain * (2 * modulus) + turning) * dt
+        off += (strain_off * (2 * modulus) + turning_off) * dt
         kept = strength / max(np.sqrt(dot(diagonal, diagonal) / 2 + dot(off, off)), strength)
         store(stress, 2 * i, diagonal * kept)
         store(stress, 2 * i + 1, off * kept)
@@ -99,6 +139,9 @@ def apply_stress(
         add_to(velocities, i, total)
     for c in range(len(contacts.particle)):
         i = contacts.particle[c]
-        impulse = _times(load(stress, 2 * i), load(stress, 2 * i + 1), load(contacts.gradient, c))
+        # No jitter viscosity acts at a wall, so sparing any there would drive the liquid along it.
+        diagonal = load(stress, 2 * i) - _traceless(load(sums, ROWS * i + STRAIN)) * (spared * dt)
+        off = load(stress, 2 * i + 1) - load(sums, ROWS * i + STRAIN + 1) * (spared * dt)
+        impulse = _times(diagonal, off, load(contacts.gradient, c))
         add_to(velocities, i, impulse)
         take_from(contacts.impulse, c, impulse)

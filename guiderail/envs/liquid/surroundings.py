@@ -34,7 +34,7 @@ class Surroundings(NamedTuple):
     sums: Array
     """(ROWS·n, 4). SCALARS: Σ W and Σ |∇W|². GRADIENT: Σ ∇W. ACCELERATION: from viscosity.
     PACKING: Σ x ⊗ ∇W, which is the identity among evenly spread neighbours. STRAIN and SPIN: the
-    symmetric and the skew part of the velocity's gradient."""
+    symmetric and the skew part of the velocity's gradient, which leave the walls out."""
     density: Array
     """Over that at rest."""
     closing: float
@@ -47,6 +47,13 @@ def kernel(r: F) -> tuple[F, F]:
     outer, inner = F(2) - r, max(F(1) - r, F(0))
     outer2, inner2 = outer * outer, F(4) * inner * inner
     return F(0.25 / np.pi) * (outer2 * outer - inner2 * inner), F(0.75 / np.pi) * (outer2 - inner2)
+
+
+@inlined
+def gradient_terms(relative: Quad, gradient: Quad) -> tuple[Quad, Quad, Quad]:
+    """A neighbour's share in the two rows of STRAIN, and in SPIN."""
+    above, below = relative * cycled(gradient) * 0.5, cycled(relative) * gradient * 0.5
+    return relative * gradient, above + below, above - below
 
 
 @inlined
@@ -103,25 +110,25 @@ def survey(
             gradient, acceleration = gradient + g, acceleration + force
             take_from(sums, j + GRADIENT, g)
             take_from(sums, j + ACCELERATION, force)
-            above, below = relative * cycled(g) * 0.5, cycled(relative) * g * 0.5
+            stretching, shearing, turning = gradient_terms(relative, g)
             scalars += _shared(sums, j + SCALARS, quad(terms[0, k], slope * slope, 0))
-            spin += _shared(sums, j + SPIN, above - below)
+            spin += _shared(sums, j + SPIN, turning)
             packing += _shared(sums, j + PACKING, apart * g)
             packing_off += _shared(sums, j + PACKING + 1, apart * cycled(g))
-            strain += _shared(sums, j + STRAIN, relative * g)
-            strain_off += _shared(sums, j + STRAIN + 1, above + below)
+            strain += _shared(sums, j + STRAIN, stretching)
+            strain_off += _shared(sums, j + STRAIN + 1, shearing)
         own = (scalars, gradient, acceleration, spin, packing, packing_off, strain, strain_off)
         for row in range(ROWS):
             add_to(sums, ROWS * i + row, own[row])
 
-    density = _add_walls(contacts, velocities, sums)
-    return Surroundings(sums, density, closing)
+    density = _add_walls(contacts, sums)
+    return Surroundings(sums, density, np.float64(closing))
 
 
 @inlined
-def _add_walls(contacts: Contacts, velocities: Array, sums: Array) -> Array:
+def _add_walls(contacts: Contacts, sums: Array) -> Array:
     """Add the neighbours that the walls stand for, and return the densities."""
-    density = np.zeros(len(velocities), F)
+    density = np.zeros(len(sums) // ROWS, F)
     for c in range(len(contacts.particle)):
         i, distance = contacts.particle[c], contacts.distance[c]
         share, slope = cover(distance)
@@ -131,11 +138,6 @@ def _add_walls(contacts: Contacts, velocities: Array, sums: Array) -> Array:
         apart = g * ((distance * slope - share) / (slope * slope + F(1e-12)))
         add_to(sums, row + PACKING, apart * g)
         add_to(sums, row + PACKING + 1, apart * cycled(g))
-        relative = load(contacts.velocity, c) - load(velocities, i)
-        above, below = relative * cycled(g) * 0.5, cycled(relative) * g * 0.5
-        add_to(sums, row + STRAIN, relative * g)
-        add_to(sums, row + STRAIN + 1, above + below)
-        add_to(sums, row + SPIN, above - below)
     for i in range(len(density)):
         density[i] += kernel(F(0))[0] + sums[ROWS * i + SCALARS, 0]
     return density

@@ -10,7 +10,7 @@ from guiderail.arrays import Floats
 from guiderail.envs.liquid.filling import block, cupful, spacing_for
 from guiderail.envs.liquid.fluid import GRAVITY, Fluid
 from guiderail.envs.liquid.properties import LIQUIDS, Liquid
-from guiderail.envs.liquid.solids import GROUND, Cup, pose
+from guiderail.envs.liquid.solids import GROUND, Cup, pose, wall
 
 CUP, DEPTH, PARTICLES = Cup(radius=0.035, height=0.1), 0.05, 1500
 
@@ -33,23 +33,16 @@ def filled_cup(liquid: Liquid, particles: int = PARTICLES) -> Fluid:
     return Fluid.of(liquid, cupful(CUP, DEPTH, particles), spacing, CUP.solids, [pose()] * 2)
 
 
-def _wall(normal: Floats, distance: float) -> Floats:
-    """The pose that makes the ground an upright wall, `distance` behind the origin."""
-    up = np.eye(3)[2]
-    return np.column_stack([np.cross(up, normal), up, normal, -distance * normal])
-
-
 def dam_break(across: int = 11) -> tuple[Trace, Floats]:
-    """The front at Martin and Moyce's times and in their units, and the compression at each."""
+    """The furthest particle at Martin and Moyce's times, in their units; and the compression."""
     spacing, (x, y, _) = COLUMN / across, np.eye(3)
-    walls = [pose(), _wall(x, 0), _wall(y, 0), _wall(-y, COLUMN)]
+    walls = [pose(), wall(x, 0), wall(y, 0), wall(-y, COLUMN)]
     water = block((across, across, 2 * across), spacing)
     fluid = Fluid.of(LIQUIDS["water"], water, spacing, [GROUND] * 4, walls)
     times, fronts, compression = np.array(list(MARTIN_MOYCE)), [], []
     for period in np.diff(times, prepend=0) / np.sqrt(2 * GRAVITY / COLUMN):
         fluid.advance(period)
-        # The edge of the leading row, which is as many particles as span the channel.
-        fronts.append(np.sort(fluid.positions[0, :, 0])[-across:].mean() + spacing / 2)
+        fronts.append(fluid.positions[0, :, 0].max())
         compression.append(fluid.compression()[0])
     return Trace(times, np.array(fronts) / COLUMN), np.array(compression)
 
@@ -113,7 +106,7 @@ def at_rest(liquid: Liquid, particles: int = PARTICLES) -> tuple[float, float]:
     return float(-fluid.wrenches[0, :, 2].sum() / weight), float(fluid.compression()[0])
 
 
-def heap(liquid: Liquid, seconds: int = 6, particles: int = PARTICLES) -> tuple[Trace, Floats]:
+def heap(liquid: Liquid, particles: int = PARTICLES, seconds: int = 8) -> tuple[Trace, Floats]:
     """The height of a cupful on the ground once the cup is gone, and where its particles end."""
     spacing = spacing_for(CUP.volume(DEPTH), particles)
     fluid = Fluid.of(liquid, cupful(CUP, DEPTH, particles), spacing, [GROUND], [pose()])
@@ -124,7 +117,7 @@ def heap(liquid: Liquid, seconds: int = 6, particles: int = PARTICLES) -> tuple[
     return Trace(times, np.array(heights)), fluid.positions[0]
 
 
-def measured_cohesion(liquid: Liquid, across: int = 10, spacing: float = 0.005) -> float:
+def measured_cohesion(liquid: Liquid, across: int = 13, spacing: float = 0.005) -> float:
     """N/m, from how a weightless drop quivers: ω² = 8σ/(ρR³) by Rayleigh."""
     radius, points = across * spacing * np.cbrt(3 / (4 * np.pi)), block((2 * across,) * 3, spacing)
     points -= points.mean(axis=0)

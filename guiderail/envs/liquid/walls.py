@@ -65,7 +65,7 @@ def frame(walls: Walls, solid: int, time: float) -> tuple[Quad, Quad]:
 
 @inlined
 def _beyond(section: Array, solid: int, r: F, z: F) -> tuple[F, F, F]:
-    """The distance from a solid, and how far (r, z) is beyond each pair of its rectangle's sides."""
+    """The distance from a solid, and how far (r, z) is beyond its rectangle in r and in z."""
     across = abs(r - section[solid, 0]) - section[solid, 2]
     along = abs(z - section[solid, 1]) - section[solid, 3]
     u, v = max(across, F(0)), max(along, F(0))
