@@ -6,13 +6,14 @@ import time
 
 import mujoco
 import mujoco.viewer
+import numpy as np
 
 from guiderail.envs.core.camera import Stage
 
 
 class Viewer:
     def __init__(self, stage: Stage, period: float) -> None:
-        self._batch = stage.batch
+        self._stage, self._batch = stage, stage.batch
         self._period = period
         self._due = time.monotonic()
         self._model, self._data = self._batch.get_model(0), self._batch.get_data(0)
@@ -31,9 +32,20 @@ class Viewer:
             self._batch.get_model(0, self._model)
             self._batch.get_data(0, self._data)
             mujoco.mj_forward(self._model, self._data)
+            if self._stage.liquids:
+                self._show_particles(self._window.user_scn)
         self._window.sync()
         time.sleep(max(0.0, self._due - time.monotonic()))
         self._due = time.monotonic() + self._period
+
+    def _show_particles(self, scene: mujoco.MjvScene) -> None:
+        positions, _, dye, spacing = self._stage.liquids[0]
+        colours = [(*self._model.geom(name).rgba[:3], 1) for name in ("liquid", "dye")]
+        size, axes = np.full(3, 0.7 * spacing), np.eye(3).ravel()
+        scene.ngeom = min(len(positions), scene.maxgeom)
+        for geom, position, dyed in zip(scene.geoms, positions, dye.tolist(), strict=False):
+            colour = np.float32(colours[dyed])
+            mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_SPHERE, size, position, axes, colour)
 
     def close(self) -> None:
         # MuJoCo only asks its thread to stop. If that is still drawing when the interpreter shuts

@@ -1,15 +1,17 @@
 """Pictures of a batch of scenes."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from guiderail.arrays import Array
 from guiderail.choices import check_choice
 from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, blank_hits, cast, compiled
+from guiderail.envs.core.camera.glassware import lay_glasses, lay_liquid, mark
 from guiderail.envs.core.camera.shading import develop, find_shadows, shade
 from guiderail.envs.core.camera.stage import Stage
+from guiderail.envs.core.camera.surface import blank_surface, trace
+from guiderail.threads import share
 
 _SHADOW_MAP = 1024  # samples along each side of the lamp's depth image
 
@@ -42,7 +44,11 @@ class Camera:
         def paint(first: int, last: int) -> None:
             hits = blank_hits(lenses.height, lenses.width)
             lamp_hits = blank_hits(_SHADOW_MAP, _SHADOW_MAP) if shadows else blank_hits(0, 0)
-            _paint(geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, images)
+            if not self.stage.liquids:
+                _paint(geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, images)
+                return
+            for i in range(first, last):
+                self._paint_with_liquid(geoms, lenses, offsets, hits, lamp_hits, i, images[i])
 
         self._share(paint)
         return images
@@ -61,14 +67,54 @@ class Camera:
             _measure(geoms, lenses, blank_hits(*size), first, last, depths, ids)
 
         self._share(measure)
+        for i, droplets in enumerate(self.stage.liquids):
+            (scene, lens), liquid = _one(geoms, lenses, i, lenses.offset), blank_surface(*size)
+            trace(droplets, lens, depths[i], liquid)
+            name = self.stage.geom_names.index("liquid")
+            mark(scene, self.stage.glasses, lens, liquid, name, depths[i], ids[i])
         depths[ids < 0] = np.inf
         return depths, ids
+
+    def _paint_with_liquid(
+        self,
+        geoms: Geoms,
+        lenses: Lens,
+        offsets: Array,
+        hits: Hits,
+        lamp_hits: Hits,
+        i: int,
+        image: Array,
+    ) -> None:
+        stage, lamp, droplets = self.stage, self._lamp, self.stage.liquids[i]
+        colours = geoms.rgba[i, [stage.geom_names.index(name) for name in ("liquid", "dye")], :3]
+        lit, liquid = np.ones_like(hits.depth), blank_surface(lenses.height, lenses.width)
+        total, light = np.zeros((2, lenses.height, 3, lenses.width), np.float32)
+        if lamp_hits.depth.size:
+            cast(_one(geoms, lenses, i, lenses.offset)[0], lamp, lamp_hits)
+            shade_of_liquid = blank_surface(*lamp_hits.depth.shape)
+            trace(droplets, lamp, lamp_hits.depth, shade_of_liquid)
+            np.minimum(lamp_hits.depth, shade_of_liquid.depth, out=lamp_hits.depth)
+        for offset in offsets.tolist():
+            scene, lens = _one(geoms, lenses, i, tuple(offset))
+            cast(scene, lens, hits)
+            if lamp_hits.depth.size:
+                find_shadows(lens, hits, lamp, lamp_hits, lit)
+            light[:] = 0
+            shade(scene, lens, hits, lamp, lit, light)
+            trace(droplets, lens, hits.depth, liquid)
+            glassware = (scene, stage.glasses, lens, lamp, hits.depth, liquid, droplets.spacing)
+            lay_glasses(*glassware, False, light)
+            lay_liquid(colours, lens, lamp, liquid, light)
+            lay_glasses(*glassware, True, light)
+            total += light
+        develop(total, len(offsets), image)
 
     def _setup(self, view: str, height: int, width: int) -> tuple[Geoms, Lens]:
         """Geoms and lenses whose per-simulation arrays have a leading batch axis."""
         stage, batch = self.stage, self.stage.batch
         camera = stage.views.index(check_choice("view", view, stage.views))
         rgba = np.array(stage.geom_rgba)
+        rgba[:, stage.glasses.geoms, 3] = 0
         if view == "observation":
             rgba[:, stage.model.geom_group == _VIDEO_ONLY, 3] = 0
         geoms = Geoms(
@@ -87,14 +133,9 @@ class Camera:
         return geoms, Lens(position, rotation.reshape(-1, 3, 3), focal, height, width)
 
     def _share(self, work: Callable[[int, int], None]) -> None:
-        """Split the batch between threads that end with the call, so that a fork inherits none."""
-        size = self.stage.batch.nsim
-        if self._threads == 1:
-            work(0, size)
-            return
-        bounds = np.linspace(0, size, self._threads + 1, dtype=int).tolist()
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(work, bounds[:-1], bounds[1:]))
+        """Give each thread a run of the batch."""
+        size, threads = self.stage.batch.nsim, self._threads
+        share(lambda k, _: work(k * size // threads, (k + 1) * size // threads), threads, threads)
 
 
 def _focal(height: int, fovy_deg: float) -> float:

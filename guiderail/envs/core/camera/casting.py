@@ -89,6 +89,22 @@ def ray(lens: Lens, row: int, column: int) -> Vector:
     return right * step, up * step, np.float32(-1)
 
 
+@inlined
+def seen_from(
+    geoms: Geoms, geom: int, lens: Lens
+) -> tuple[Vector, Vector, tuple[Vector, Vector, Vector]]:
+    """A geom's size, and the camera's place and axes in its frame."""
+    eye, r = lens.position, lens.rotation
+    centre, rotation = geoms.position[geom], geoms.rotation[geom]
+    origin = in_frame(rotation, eye[0] - centre[0], eye[1] - centre[1], eye[2] - centre[2])
+    axes = (
+        in_frame(rotation, r[0, 0], r[1, 0], r[2, 0]),
+        in_frame(rotation, r[0, 1], r[1, 1], r[2, 1]),
+        in_frame(rotation, r[0, 2], r[1, 2], r[2, 2]),
+    )
+    return vector(geoms.size[geom]), origin, axes
+
+
 @compiled
 def cast(geoms: Geoms, lens: Lens, hits: Hits) -> None:
     hits.depth[:] = MISS
@@ -96,18 +112,12 @@ def cast(geoms: Geoms, lens: Lens, hits: Hits) -> None:
     for geom in range(len(geoms.kind)):
         if geoms.rgba[geom, 3] == 0:
             continue
-        kind, size, rotation = geoms.kind[geom], vector(geoms.size[geom]), geoms.rotation[geom]
-        eye, centre, r = lens.position, geoms.position[geom], lens.rotation
-        origin = in_frame(rotation, eye[0] - centre[0], eye[1] - centre[1], eye[2] - centre[2])
-        axes = (
-            in_frame(rotation, r[0, 0], r[1, 0], r[2, 0]),
-            in_frame(rotation, r[0, 1], r[1, 1], r[2, 1]),
-            in_frame(rotation, r[0, 2], r[1, 2], r[2, 2]),
-        )
+        kind = geoms.kind[geom]
+        size, origin, axes = seen_from(geoms, geom, lens)
         extents = shapes.half_extents(kind, size)
         window = (0, lens.height, 0, lens.width)
         if kind != shapes.PLANE:
-            window = _window(extents, origin, axes, lens)
+            window = window_of(extents, origin, axes, lens)
 
         # A constant kind in each call lets the compiler specialise the inner loop.
         if kind == shapes.PLANE:
@@ -123,7 +133,7 @@ def cast(geoms: Geoms, lens: Lens, hits: Hits) -> None:
 
 
 @inlined
-def _window(
+def window_of(
     extents: Vector, origin: Vector, axes: tuple[Vector, Vector, Vector], lens: Lens
 ) -> tuple[int, int, int, int]:
     """(top, bottom, left, right) of the pixels that a bounding box covers."""

@@ -17,12 +17,12 @@ _PENUMBRA = 3  # shadow-map samples on each side of the one looked up
 
 
 @inlined
-def _unit(v: Vector) -> Vector:
+def unit(v: Vector) -> Vector:
     return along((ZERO, ZERO, ZERO), v, ONE / np.sqrt(dot(v, v) + F(1e-30)))
 
 
 @inlined
-def _axes_of(rotation: Array, lens: Lens) -> tuple[Vector, Vector, Vector]:
+def axes_of(rotation: Array, lens: Lens) -> tuple[Vector, Vector, Vector]:
     """Another frame's axes, in the camera's frame."""
     r = rotation
     return (
@@ -41,7 +41,7 @@ def _place_of(position: Array, lens: Lens) -> Vector:
 @compiled
 def find_shadows(lens: Lens, hits: Hits, lamp: Lens, lamp_hits: Hits, lit: Array) -> None:
     """Set `lit` to the share of the lamp that each pixel sees, from the lamp's own depth image."""
-    axes, place = _axes_of(lamp.rotation, lens), _place_of(lamp.position, lens)
+    axes, place = axes_of(lamp.rotation, lens), _place_of(lamp.position, lens)
     nearest = lamp_hits.depth
     for row in range(lens.height):
         for column in range(lens.width):
@@ -58,7 +58,7 @@ def find_shadows(lens: Lens, hits: Hits, lamp: Lens, lamp_hits: Hits, lit: Array
             )
             # Lift the point off its surface by the filter's reach, or the surface shadows itself.
             reach = F(1.5 * (_PENUMBRA + 1) / lamp.focal) * -dot(point, axes[2])
-            point = along(point, _unit(normal), reach)
+            point = along(point, unit(normal), reach)
             depth = -dot(point, axes[2])
             x = lamp.width / 2 - 0.5 + lamp.focal * dot(point, axes[0]) / depth
             y = lamp.height / 2 - 0.5 - lamp.focal * dot(point, axes[1]) / depth
@@ -134,12 +134,12 @@ def _shade_row(
     east, north, up = in_frame(r, 1, 0, 0), in_frame(r, 0, 1, 0), in_frame(r, 0, 0, 1)
     eye_x, eye_y = F(eye[0]), F(eye[1])
     origin_distance = F(np.sqrt(eye[0] ** 2 + eye[1] ** 2 + eye[2] ** 2))
-    to_lamp = _axes_of(lamp.rotation, lens)[2]
-    halfway = _unit((to_lamp[0], to_lamp[1], to_lamp[2] + ONE))
+    to_lamp = axes_of(lamp.rotation, lens)[2]
+    halfway = unit((to_lamp[0], to_lamp[1], to_lamp[2] + ONE))
     for column in range(lens.width):
         missed = hits.depth[row, column] == MISS
         depth = ZERO if missed else hits.depth[row, column]
-        normal = _unit(
+        normal = unit(
             (hits.normal_x[row, column], hits.normal_y[row, column], hits.normal_z[row, column])
         )
         key = _KEY * lit[row, column]

@@ -85,6 +85,16 @@ def capsule(o: Vector, d: Vector, size: Vector) -> Hit:
 
 
 @inlined
+def cylinder_span(
+    o: Vector, d: Vector, radius: np.float32, half: np.float32
+) -> tuple[np.float32, np.float32]:
+    """The t at which a ray enters and leaves a cylinder; empty if it misses."""
+    side_in, side_out = _ball_span((o[0], o[1], ZERO), (d[0], d[1], ZERO), radius)
+    cap_in, cap_out = _slab_span(o[2], d[2], half)
+    return max(side_in, cap_in), min(side_out, cap_out)
+
+
+@inlined
 def cylinder(o: Vector, d: Vector, size: Vector) -> Hit:
     side_in, side_out = _ball_span((o[0], o[1], ZERO), (d[0], d[1], ZERO), size[0])
     cap_in, cap_out = _slab_span(o[2], d[2], size[1])

@@ -4,8 +4,10 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from guiderail.arrays import Floats, Ids
+from guiderail.arrays import Floats, Ids, Mask
+from guiderail.envs.core.camera.glassware import Glasses
 from guiderail.envs.core.camera.shapes import KINDS
+from guiderail.envs.core.camera.surface import Droplets
 from guiderail.envs.core.physics import Physics
 
 _VISIBLE_GROUPS = 3  # as in MuJoCo's viewer, geoms of groups 3 and up are hidden
@@ -15,7 +17,8 @@ _DEFAULT_SPECULAR = 0.2
 class Stage:
     """Environments dress it by writing its `geom_` arrays, each (N, geoms, ·).
 
-    An alpha of zero hides a geom; any other alpha is opaque.
+    An alpha of zero hides a geom; any other alpha is opaque. In a scene with a liquid, a cylinder
+    whose user data gives the thickness of a side and a base is drawn as a glass.
     """
 
     def __init__(self, physics: Physics) -> None:
@@ -49,10 +52,20 @@ class Stage:
         for field in ("geom_xpos", "geom_xmat", "cam_xpos", "cam_xmat"):
             self.batch.bind(field)
         self.geom_names = [model.geom(geom).name for geom in range(model.ngeom)]
+        hollow = np.flatnonzero(model.geom_user.any(axis=1))
+        self.glasses = Glasses(hollow, model.geom_user[hollow])
+        self.liquids: list[Droplets] = []
         self.views = [model.camera(camera).name for camera in range(model.ncam)]
 
     def geoms_named(self, prefix: str) -> Ids:
         return np.flatnonzero(np.char.startswith(self.geom_names, prefix))
+
+    def show_liquid(self, positions: Floats, crowding: Floats, dye: Mask, spacing: float) -> None:
+        """Draw particles, (N, n, 3), in the colour of the hidden geom "liquid", or of "dye"."""
+        weights = crowding.clip(max=1) ** np.float32(-1.5)
+        self.liquids = [
+            Droplets(*each, spacing) for each in zip(positions, weights, dye, strict=True)
+        ]
 
     def follow(self, physics: Physics) -> None:
         """Take the simulations' poses."""
