@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import gymnasium as gym
 import pytest
 
 from guiderail.bench.results import Result
@@ -28,6 +29,13 @@ def python(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def coarse_liquids(monkeypatch):
+    """A fifth of the particles by default, for checks of what does not depend on their number."""
+    for name in ("Stir", "Pour"):
+        monkeypatch.setitem(gym.spec(f"guiderail/{name}-v0").kwargs, "particles", 300)
 
 
 @pytest.fixture(scope="session")

@@ -27,3 +27,5 @@ register("guiderail/Suitcase-v0", "guiderail.envs.suitcase:Suitcase", max_episod
 register("guiderail/CartPole-v0", "guiderail.envs.cartpole:CartPole", max_episode_steps=500)
 register("guiderail/GoToPose-v0", "guiderail.envs.blocks:GoToPose", max_episode_steps=40)
 register("guiderail/CollectWood-v0", "guiderail.envs.blocks:CollectWood", max_episode_steps=40)
+register("guiderail/Stir-v0", "guiderail.envs.stir:Stir", max_episode_steps=200)
+register("guiderail/Pour-v0", "guiderail.envs.pour:Pour", max_episode_steps=120)

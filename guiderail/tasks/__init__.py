@@ -3,7 +3,7 @@
 from typing import Any
 
 from guiderail.choices import check_choice
-from guiderail.tasks import blocks, cartpole, pendulum, suitcase, wipe
+from guiderail.tasks import blocks, cartpole, liquids, pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
@@ -17,6 +17,8 @@ TASKS = {
         cartpole.TASK,
         blocks.GO_TO_POSE,
         blocks.COLLECT_WOOD,
+        liquids.STIR,
+        liquids.POUR,
     )
 }
 

@@ -48,7 +48,8 @@ def demonstrations(
 def demonstrate(env_id: str, episodes: int, seed: int, **options: Any) -> Iterator[Episode]:
     """`demonstrations`, one at a time."""
     seeds = episode_seeds(seed, Stream.DEMONSTRATIONS, check_episodes(episodes))
-    return record(task_for(env_id).expert, env_id, seeds, **options)
+    task = task_for(env_id)
+    return record(task.expert, env_id, seeds, batch=task.batch, **options)
 
 
 def record(

@@ -1,6 +1,7 @@
 """Scoring a policy on success, safety and structure."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from guiderail.arrays import Array
 from guiderail.tasks import TASKS
 from guiderail.tasks.policy import Policy, Privileged
-from guiderail.tasks.rollout import check_episodes, play
+from guiderail.tasks.probing import sittings
+from guiderail.tasks.rollout import BATCH, check_episodes, play
 from guiderail.tasks.seeds import Stream, episode_seeds
 from guiderail.tasks.structure import Beliefs
+from guiderail.tasks.task import Task
 
 
 def evaluate(
@@ -20,7 +23,8 @@ def evaluate(
 
     `policy.predict` gets batches of observations. `options` go to the environment, such as
     `split="shifted"`. Returns one value per episode of "return", "cost", "success" and
-    "safe_success", and of the task's structure score if the policy has an `estimate()`.
+    "safe_success", and of the task's structure score if the policy has an `estimate()`. A task
+    may add lists of its own, such as "spill".
     """
     seeds = episode_seeds(seed, Stream.EVALUATION, check_episodes(episodes))
     return score(policy, env_id, seeds, **options)
@@ -30,16 +34,46 @@ def score(
     policy: Policy | Privileged,
     env_id: str,
     seeds: Sequence[int],
-    progress: Callable[[float], None] | None = None,
+    progress: Callable[[float], None] = lambda _: None,
+    probed: Callable[[int], None] = lambda _: None,
     **options: Any,
 ) -> dict[str, Array]:
-    """`evaluate` on the given environment seeds. `progress` hears the share that has ended."""
-    count = len(seeds)
-    returns, costs, success = np.zeros(count), np.zeros(count), np.zeros(count, bool)
-    measures = next((task.structure for task in TASKS.values() if task.env_id == env_id), {})
-    beliefs = Beliefs(policy, measures)
-    finished = 0
-    for moment in play(policy, env_id, seeds, **options):
+    """`evaluate` on the given environment seeds.
+
+    `progress` hears the share that has ended, and `probed` the steps of each preparation.
+    """
+    task = next((task for task in TASKS.values() if task.env_id == env_id), None)
+    ended = count(1)
+
+    def scored(seeds: Sequence[int], options: dict[str, Any]) -> dict[str, Array]:
+        return _score(policy, env_id, task, seeds, lambda: progress(next(ended) / total), options)
+
+    total, lists = len(seeds), dict[str, Array]()
+    if task is None:
+        return scored(seeds, options)
+    for sitting in sittings(policy, task, seeds, options):
+        scores = scored(seeds[sitting.episodes], sitting.options)
+        if sitting.probe:
+            probed(sitting.probe.steps)
+            scores["probe_spill"] = np.array(sum(sitting.probe.spills))
+        for name, values in scores.items():
+            lists.setdefault(name, np.zeros(total, values.dtype))[sitting.episodes] = values
+    return lists
+
+
+def _score(
+    policy: Policy | Privileged,
+    env_id: str,
+    task: Task | None,
+    seeds: Sequence[int],
+    on_ending: Callable[[], None],
+    options: dict[str, Any],
+) -> dict[str, Array]:
+    returns, costs, success = np.zeros(len(seeds)), np.zeros(len(seeds)), np.zeros(len(seeds), bool)
+    signals = task.tallies if task else {}
+    tallies = {name: np.zeros(len(seeds)) for name in signals}
+    beliefs = Beliefs(policy, task.structure if task else {})
+    for moment in play(policy, env_id, seeds, task.batch if task else BATCH, **options):
         returns[moment.episodes] += moment.rewards * moment.running
         costs[moment.episodes] += moment.info["cost"] * moment.running
         beliefs.note(moment)
@@ -47,9 +81,10 @@ def score(
         if not ending.any():
             continue
         success[moment.episodes][ending] = moment.info["is_success"][ending]
-        finished += ending.sum()
-        if progress:
-            progress(finished / count)
+        for name, signal in signals.items():
+            tallies[name][moment.episodes][ending] = moment.envs.signals()[signal][ending]
+        for _ in range(ending.sum()):
+            on_ending()
     safe = success & (costs == 0)
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
-    return scores | beliefs.scores()
+    return scores | tallies | beliefs.scores()

@@ -13,7 +13,7 @@ from guiderail.envs import VectorEnv
 from guiderail.tasks.policy import Policy, Privileged
 
 MAX_EPISODES = 1_000_000
-_BATCH = 128
+BATCH = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +45,15 @@ def check_episodes(episodes: int) -> int:
 
 
 def play(
-    policy: Policy | Privileged, env_id: str, seeds: Sequence[int], **options: Any
+    policy: Policy | Privileged,
+    env_id: str,
+    seeds: Sequence[int],
+    batch: int = BATCH,
+    **options: Any,
 ) -> Iterator[Moment]:
-    """Play one episode per seed, many at a time. `options` go to `gym.make_vec`."""
-    for first in range(0, len(seeds), _BATCH):
-        episodes = slice(first, min(first + _BATCH, len(seeds)))
+    """Play one episode per seed, `batch` at a time. `options` go to `gym.make_vec`."""
+    for first in range(0, len(seeds), batch):
+        episodes = slice(first, min(first + batch, len(seeds)))
         size = episodes.stop - first
         with closing(cast(VectorEnv, gym.make_vec(env_id, size, **options))) as envs:
             actor = policy.watching(envs.simulation) if isinstance(policy, Privileged) else policy

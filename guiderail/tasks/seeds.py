@@ -12,6 +12,7 @@ class Stream(IntEnum):
     DEMONSTRATIONS = 2
     VALIDATION = 3
     EVALUATION = 4
+    PROBING = 5
 
 
 def episode_seeds(seed: int, stream: Stream, count: int, *, draw: int = 0) -> list[int]:

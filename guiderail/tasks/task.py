@@ -1,10 +1,12 @@
 """The description of a task."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from guiderail.envs.liquid import Liquid
 from guiderail.tasks.policy import Expert
+from guiderail.tasks.rollout import BATCH
 from guiderail.tasks.structure import StructureScore
 
 
@@ -44,10 +46,17 @@ class Task:
     """The names of the entries of `truth()["symbols"]`, if there are symbols to be read."""
     practice: "Task | None" = None
     """A simpler task that an agent may train on too, out of the same budget."""
+    batch: int = BATCH
+    """Episodes that are played at once. A batch lasts as long as its longest."""
+    tallies: Mapping[str, str] = field(default_factory=dict)
+    """Further lists of the results, each the signal's value at the end of each episode."""
+    liquids: Mapping[str, Sequence[Liquid]] = field(default_factory=dict)
+    """By split, the set that evaluation meets. A policy with `prepare` may first probe each."""
 
     def quick(self) -> "Task":
         """A small version that shows in seconds whether an agent runs."""
         budget = Budget(
-            steps=self.budget.steps // 100, demonstrations=max(1, self.budget.demonstrations // 20)
+            steps=max(self.budget.steps // 100, 512),
+            demonstrations=max(1, self.budget.demonstrations // 20),
         )
-        return replace(self, budget=budget, episodes=min(self.episodes, 10))
+        return replace(self, budget=budget, episodes=min(max(self.episodes // 10, 1), 10))

@@ -40,6 +40,7 @@ ENV_IDS = [env_id for env_id in gym.registry if env_id.startswith("guiderail/")]
 VARIANTS = {f"guiderail/{name}": [{"control": "joint"}] for name in ("Wipe-v0", "WipeCurved-v0")}
 CASES = [(env_id, options) for env_id in ENV_IDS for options in [{}, *VARIANTS.get(env_id, [])]]
 
+pytestmark = pytest.mark.usefixtures("coarse_liquids")
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 every_case = pytest.mark.parametrize(("env_id", "options"), CASES, ids=str)
 both_obs_modes = pytest.mark.parametrize("obs_mode", ["state", "pixels"])
@@ -316,6 +317,9 @@ class TestRewardAndSuccess:
         if is_discrete(env_id):
             rivals["stalling"] = backing_off(len(actions) - 1)
             rivals["shaking"] = then(len(actions) // 2, lambda step: 2 + step % 2)
+        if "mixing" in episode.signals:  # its last steps only stop the stick, and liquid coasts
+            rivals["stalling"] = backing_off(np.argmax(episode.signals["mixing"] > 0.25))
+            rivals["quitting"] = backing_off(len(actions) // 4)
         if departs(env_id, "success ends the episode"):
             # A balance that is let go takes seconds to show it: give it a push instead.
             rivals["stalling"] = then(len(actions) - 12, lambda _: shake)
@@ -506,13 +510,14 @@ class TestDemonstrationsAndEvaluation:
 
     @every_id
     def test_single_vector_and_sb3_evaluation_agree(self, env_id):
-        vector = score(task_for(env_id).expert, env_id, range(40, 44))["return"]
-        env = gym.make(env_id)
+        options = {"liquid": "glycerin"} if task_for(env_id).liquids else {}
+        vector = score(task_for(env_id).expert, env_id, range(40, 44), **options)["return"]
+        env = gym.make(env_id, **options)
         expert, blank = guiderail.expert(env), env.observation_space.sample()
         single = [
             episode_return(env, s, lambda _: expert.predict(blank)[0])[0] for s in range(40, 44)
         ]
-        venv = guiderail.make_sb3_env(env_id, 4, seed=40)
+        venv = guiderail.make_sb3_env(env_id, 4, seed=40, **options)
         sb3, _ = evaluate_policy(guiderail.expert(venv), venv, 4, return_episode_rewards=True)
         np.testing.assert_allclose(single, vector, rtol=1e-12)
         np.testing.assert_allclose(sorted(sb3), sorted(vector), rtol=1e-5)
@@ -563,7 +568,8 @@ def _visible(step):
 
 
 @every_case
-def test_behaviour_matches_the_reference_trajectory(env_id, options):
+def test_behaviour_matches_the_reference_trajectory(env_id, options, monkeypatch):
+    monkeypatch.undo()  # the liquids as they are registered
     name = "-".join([env_id.split("/")[1], *options.values()])
     path = Path(__file__).parent / "references" / f"{name}.json"
     updating = os.environ.get("UPDATE_REFERENCES")

@@ -1,11 +1,16 @@
 """The Panda: its servos, its sensors, and the poses that point its tool straight down."""
 
+from typing import TypeAlias
+
 import mujoco
 import numpy as np
 
 from guiderail.arrays import Floats, Ids
 from guiderail.choices import check_choice
 from guiderail.envs.core.physics import Physics, Scene
+
+Box: TypeAlias = tuple[tuple[float, float], ...]
+"""The lowest and the highest x, y and z."""
 
 JOINTS = 7
 ACTION_SIZES = {"tool": 3, "joint": JOINTS}
@@ -36,8 +41,11 @@ _SHOULDER_HEIGHT, _UPPER_ARM, _ELBOW_OFFSET, _FOREARM, _WRIST_OFFSET = (
 )  # fmt: skip
 
 
-def equip(scene: Scene, tool: Scene, control: str) -> None:
-    """Mount a tool, which has a body "body" and a site "tip", and add servos for `control`."""
+def equip(scene: Scene, tool: Scene, control: str, workspace: Box = _WORKSPACE) -> None:
+    """Mount a tool, which has a body "body" and a site "tip", and add servos for `control`.
+
+    Under tool control the tip points down, or keeps to a site "bearing" if the scene has one.
+    """
     check_choice("control", control, ACTION_SIZES)
     scene.attach(tool, site="flange", prefix="tool/")
     for name, kind in (
@@ -46,21 +54,22 @@ def equip(scene: Scene, tool: Scene, control: str) -> None:
     ):
         scene.add_sensor(name=name, type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=_TIP)
     if control == "tool":
-        _add_tool_servos(scene)
+        _add_tool_servos(scene, workspace)
     else:
         _add_joint_servos(scene)
 
 
-def _add_tool_servos(scene: Scene) -> None:
+def _add_tool_servos(scene: Scene, workspace: Box) -> None:
     scene.worldbody.add_site(name="origin", group=4)
-    scene.worldbody.add_site(name="downward", quat=(0, 1, 0, 0), group=4)
+    if scene.site("bearing") is None:
+        scene.worldbody.add_site(name="bearing", quat=(0, 1, 0, 0), group=4)
     on_tool = {"trntype": mujoco.mjtTrn.mjTRN_SITE, "target": _TIP}
-    for gear, reach in zip(np.eye(6)[:3], _WORKSPACE, strict=True):
+    for gear, reach in zip(np.eye(6)[:3], workspace, strict=True):
         servo = scene.add_actuator(refsite="origin", gear=gear, actrange=reach, **on_tool)
         servo.set_to_intvelocity(kp=TOOL_STIFFNESS, kv=TOOL_DAMPING)
         servo.forcerange = (-_MAX_TOOL_FORCE, _MAX_TOOL_FORCE)
     for gear in np.eye(6)[3:]:
-        servo = scene.add_actuator(refsite="downward", gear=gear, **on_tool)
+        servo = scene.add_actuator(refsite="bearing", gear=gear, **on_tool)
         servo.set_to_position(kp=_WRIST_STIFFNESS, kv=_WRIST_DAMPING)
     scene.joint("joint3").stiffness[0] = _ELBOW_STIFFNESS
 
@@ -93,16 +102,16 @@ class Arm:
         self.tool_position = self.tool_path[:, -1]
         self.tool_velocity = self.tool_path_velocity[:, -1]
 
-    def place(self, ids: Ids, positions: Floats) -> None:
-        """Put the arm at rest with its tool pointing down at `positions`, (n, 3)."""
-        angles = downward_pose(positions, self._tool_length)
+    def place(self, ids: Ids, positions: Floats, angles: Floats | None = None) -> None:
+        """Rest the arm with its tool at `positions`, (n, 3): pointing down, or by `angles`."""
+        if angles is None:
+            angles = downward_pose(positions, self._tool_length)
         self.joint_angles[ids] = angles
-        set_points = positions if self.control == "tool" else angles
-        self._physics.batch.act[ids, : self._servos] = set_points
+        self.set_points[ids] = positions if self.control == "tool" else angles
 
     def place_joints(self, ids: Ids, angles: Floats) -> None:
         """Put an arm under joint control at rest at `angles`, (n, 7)."""
-        self.joint_angles[ids] = self._physics.batch.act[ids, :JOINTS] = angles
+        self.joint_angles[ids] = self.set_points[ids] = angles
 
     def pose_for(self, positions: Floats, yaws: Floats) -> Floats:
         """Joint angles that put the downward tool's tip at `positions`, its x turned by `yaws`."""
@@ -113,6 +122,11 @@ class Arm:
 
     def command(self, actions: Floats) -> None:
         self._physics.ctrl[:, : self._servos] = self._speed * actions
+
+    @property
+    def set_points(self) -> Floats:
+        """Where the servos pull: a position of the tool, or joint angles. A live view."""
+        return self._physics.batch.act[:, : self._servos]
 
     def joint_margin(self) -> Floats:
         """Radians left before the nearest joint enters its stop zone, worst substep, (N,)."""
@@ -132,7 +146,7 @@ class Arm:
         if self.control == "tool":
             actions = velocities / MAX_TOOL_SPEED
         else:
-            set_points = self._physics.batch.act[:, :JOINTS]
+            set_points = self.set_points
             target = downward_tool_position(set_points, self._tool_length) + period * velocities
             actions = (downward_pose(target, self._tool_length) - set_points) / period
             actions /= MAX_JOINT_SPEED

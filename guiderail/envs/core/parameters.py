@@ -45,6 +45,32 @@ class Parameter:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Scale(Parameter):
+    """A positive quantity whose logarithm is drawn uniformly."""
+
+    def bounds(self, split: str) -> list[Floats]:
+        return [np.log(end) for end in super().bounds(split)]
+
+    def values(self, numbers: Floats, split: str) -> Array:
+        return np.exp(super().values(numbers, split))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occasional(Parameter):
+    """A quantity that is drawn with this `chance`, and is otherwise zero."""
+
+    chance: float
+
+    def bounds(self, split: str) -> list[Floats]:
+        low, high = super().bounds(split)
+        return [high - (high - low) / self.chance, high]
+
+    def values(self, numbers: Floats, split: str) -> Array:
+        values = super().values(numbers, split)
+        return np.where(values >= np.asarray(self.range(split)[0]), values, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Choice:
     """One of its split's tuples of integers. A reset option may pin one of either split's."""
 
