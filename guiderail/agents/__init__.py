@@ -67,6 +67,22 @@ AGENTS = {
     "supervised": Entry(
         "perceptors.agents:Supervised", "A perceptor that is taught the true symbols", _FROM_PIXELS
     ),
+    "calibrator": Entry(
+        "liquids.agents:Calibrator",
+        "Mixes, and finds the liquid in which a coarse simulator's stick meets the same drag",
+        ("stir",),
+    ),
+    "stir-to-pour": Entry(
+        "liquids.agents:StirToPour",
+        "Calibrates a simulator by a stir, and chooses its pour in that",
+        ("pour",),
+    ),
+    "pour-to-pour": Entry(
+        "liquids.agents:PourToPour", "The same, calibrated by trial pours", ("pour",)
+    ),
+    "uncalibrated": Entry(
+        "liquids.agents:Uncalibrated", "The best single pour over all liquids", ("pour",)
+    ),
     "force-feedback": Entry(
         "baselines.force_feedback:ForceFeedback",
         "The same strokes and force loop, tuned, with no model of the surface",
@@ -83,7 +99,11 @@ AGENTS = {
         "Stable-Baselines3's PPO",
         from_pixels="baselines.visual_ppo:VisualPPO",
     ),
-    "sac": Entry("baselines.reinforcement:SAC", "Stable-Baselines3's SAC", (*_WIPING, *_SWITCHING)),
+    "sac": Entry(
+        "baselines.reinforcement:SAC",
+        "Stable-Baselines3's SAC",
+        (*_WIPING, *_SWITCHING, "stir", "pour"),
+    ),
     "random": Entry("baselines.reference:Random", "Uniformly random actions"),
     "zero": Entry("baselines.reference:Zero", "Does nothing"),
 }

@@ -114,6 +114,19 @@ _GO_TO_POSE: dict[str, dict[str, Any]] = {
     ),
 }
 _COLLECT_WOOD = _GO_TO_POSE | {"perceptor": dict(_GO_TO_POSE["perceptor"], practice_share=0.6)}
+
+_SCARCE_PPO = dict(envs=4, rollout_steps=128, batch_size=64, learning_rate=1e-3, discount=0.97)
+_SCARCE_SAC = dict(envs=4, updates=2, learning_rate=1e-3, discount=0.97, entropy="auto_0.1")
+_STIR: dict[str, dict[str, Any]] = {
+    "bc": dict(history=2, epochs=300, learning_rate=3e-3),
+    "ppo": dict(_SCARCE_PPO, history=2, log_std=-1, cost_penalty=0.1),
+    "sac": dict(_SCARCE_SAC, history=2, cost_penalty=0.1),
+}
+_POUR: dict[str, dict[str, Any]] = {
+    "bc": dict(history=4, epochs=300, learning_rate=3e-3),
+    "ppo": dict(_SCARCE_PPO, history=2, log_std=-1, cost_penalty=0.02),
+    "sac": dict(_SCARCE_SAC, history=2, cost_penalty=0.02),
+}
 # fmt: on
 
 _BY_TASK = {
@@ -124,6 +137,8 @@ _BY_TASK = {
     "cartpole": _CARTPOLE,
     "go-to-pose": _GO_TO_POSE,
     "collect-wood": _COLLECT_WOOD,
+    "stir": _STIR,
+    "pour": _POUR,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from guiderail.agents.training import Use
 from guiderail.bench import statistics
-from guiderail.bench.results import Result
+from guiderail.bench.results import SCORES, Result
 from guiderail.bench.statistics import Interval
 
 RATES = ("safe_success", "success")
@@ -47,6 +47,13 @@ class Board:
     @property
     def structure_scores(self) -> list[str]:
         return sorted({name for row in self.rows for run in row.runs for name in run.structure})
+
+    @property
+    def tallies(self) -> list[str]:
+        """The task's own further lists."""
+        runs = [run for row in self.rows for run in row.runs]
+        names = {name: None for run in runs for name in run.splits["standard"]}
+        return [name for name in names if name not in (*SCORES, *self.structure_scores)]
 
 
 def boards(results: Mapping[Path, Result]) -> list[Board]:

@@ -103,6 +103,13 @@ def _tables(board: Board) -> Iterator[Table]:
             for row in board.rows
         ]
         yield Table(f"{split.capitalize()} split", ["agent", *_SCORES.values()], rows)
+    for split in SPLITS if board.tallies else ():
+        rows = [
+            [_name(row), *(_cell(name, row.score(split, name), 3) for name in board.tallies)]
+            for row in board.rows
+        ]
+        header = ["agent", *map(printable, board.tallies)]
+        yield Table(f"The task's own scores, {split} split", header, rows)
     structure = board.structure_scores
     rows = [
         [_name(row), *(_cell(name, row.score("standard", name)) for name in structure), *_used(row)]
@@ -127,11 +134,11 @@ def _used(row: Row) -> list[str]:
     ]
 
 
-def _cell(name: str, interval: Interval | None) -> str:
+def _cell(name: str, interval: Interval | None, finest: int = 2) -> str:
     if interval is None:
         return "–"
     mean, low, high = interval
     if name in RATES:
         return f"{100 * mean:.1f} [{100 * low:.0f}, {100 * high:.0f}]"
-    digits = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 1 else 2
+    digits = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 1 else finest
     return f"{mean:z.{digits}f} ± {max(high - mean, mean - low):.{digits}f}"

@@ -20,6 +20,7 @@ from guiderail.envs.core.parameters import SPLITS
 from guiderail.tasks.demonstrations import Episode, record
 from guiderail.tasks.evaluation import score
 from guiderail.tasks.policy import Privileged
+from guiderail.tasks.probing import sittings
 from guiderail.tasks.seeds import Stream, episode_seeds
 from guiderail.tasks.task import Task
 
@@ -64,10 +65,11 @@ def run(
     fit_seconds = time.perf_counter() - started
 
     seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, task.episodes)
-    splits = {}
+    splits, probing = {}, list[int]()
     for split in SPLITS:
         options = {"split": split, "threads": 1, **task.env_options}
-        splits[split] = score(agent, task.env_id, seeds, partial(progress, split), **options)
+        heard = partial(progress, split)
+        splits[split] = score(agent, task.env_id, seeds, heard, probing.append, **options)
 
     # One more episode, so that an agent which learns as it acts explains a whole one.
     rehearse(agent, task)
@@ -78,7 +80,7 @@ def run(
         seed=agent.problem.seed,
         uses=[use for use in Use if use in agent.uses],
         quick=quick,
-        env_steps=meter.steps,
+        env_steps=meter.steps + sum(probing),
         demonstrations=meter.demonstrations,
         fit_seconds=round(fit_seconds, 2),
         budget=asdict(task.budget),
@@ -104,4 +106,5 @@ def run(
 def rehearse(agent: Agent, task: Task) -> Episode:
     """Play the run's first evaluation episode on the standard split."""
     seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, 1)
-    return next(record(agent, task.env_id, seeds, **task.env_options))
+    sitting = next(sittings(agent, task, seeds, task.env_options))
+    return next(record(agent, task.env_id, seeds, **sitting.options))

@@ -15,6 +15,7 @@ from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
 from guiderail.tasks.policy import Policy, Privileged, belief_of
+from guiderail.tasks.probing import sittings
 from guiderail.tasks.rollout import play
 from guiderail.tasks.task import Task
 
@@ -36,9 +37,14 @@ def frames(
 
     `progress` hears how many episodes are done, with the present one as a share of its time limit.
     """
-    for done, seed in enumerate(seeds):
+    shared = {"split": split, "render_mode": "rgb_array", **task.env_options}
+    episodes = (
+        (seed, sitting.options)
+        for sitting in sittings(policy, task, seeds, shared)
+        for seed in seeds[sitting.episodes]
+    )
+    for done, (seed, options) in enumerate(episodes):
         cost = 0.0
-        options = {"split": split, "render_mode": "rgb_array", **task.env_options}
         for moment in play(policy, task.env_id, [seed], **options):
             simulation = moment.envs.simulation
             cost += moment.info["cost"][0]
@@ -67,10 +73,16 @@ def frames(
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The modes or the symbols on which the last action was chosen."""
+    """The modes, the liquid or the symbols on which the last action was chosen."""
     notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
     if "mode" in belief:
         notes.append(mode_note("its mode", belief["mode"][0]))
+    if "viscosity" in truth:
+        liquids = {"found": belief, "true": truth} if "viscosity" in belief else {"true": truth}
+        notes.append(Note("", " / ".join(liquids), "silver"))
+        for name, label in (("viscosity", "viscosity, Pa s"), ("yield_stress", "yield stress, Pa")):
+            found = (f"{side[name][0]:.2g}" for side in liquids.values() if name in side)
+            notes.append(Note(label, " / ".join(found)))
     if task.symbols:
         sides = {"read": belief.get("symbols"), "true": truth["symbols"]}
         known = {side: values[0] for side, values in sides.items() if values is not None}

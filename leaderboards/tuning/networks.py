@@ -24,11 +24,19 @@ def merged(settings: dict, changes: dict) -> dict:
 
 
 def main(
-    task: str, agent: str, changes: list[str], seed: int = 100, episodes: int = 256, steps: int = 0
+    task: str,
+    agent: str,
+    changes: list[str],
+    seed: int = 100,
+    episodes: int = 256,
+    steps: int = 0,
+    particles: int = 0,
 ) -> None:
     chosen, kind = task_named(task), agent_class(agent, task)
     if steps:  # a shorter trial than the budget allows
         chosen = replace(chosen, budget=replace(chosen.budget, steps=steps))
+    if particles:  # a coarser liquid, which is several times as fast
+        chosen = replace(chosen, env_options={"particles": particles})
     defaults = kind.default_settings(task)
     for change in changes:
         settings = type(defaults).model_validate(merged(defaults.model_dump(), json.loads(change)))
@@ -43,6 +51,7 @@ def main(
             "task": task,
             "agent": agent,
             "steps": chosen.budget.steps,
+            **({"particles": particles} if particles else {}),
             "seconds": seconds,
             **means,
         }

@@ -43,18 +43,29 @@ def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
     np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
 
 
-@pytest.mark.parametrize(("task", "name"), [(t, name) for t in TASKS for name in agents_for(t)])
+# One task of each family, unless an agent has only the other.
+TWINS = {"wipe-curved": "wipe", "go-to-pose": "collect-wood", "pour": "stir"}
+ROWS = [
+    (t, a) for t in TASKS for a in agents_for(t) if t not in TWINS or a not in agents_for(TWINS[t])
+]
+LESS = {"simulations": 8, "particles": 200, "pours": 2}
+
+
+@pytest.mark.usefixtures("coarse_liquids")
+@pytest.mark.parametrize(("task", "name"), ROWS)
 def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_path):
     kind, task = agent_class(name, task), TASKS[task]
-    problem = problem_for(task, 0)
-    first, second = kind(problem), kind(problem)
+    problem, settings = problem_for(task, 0), kind.default_settings(task.name)
+    settings = settings.model_copy(update={k: LESS[k] for k, _ in settings if k in LESS})
+    first, second = kind(problem, settings), kind(problem, settings)
     for agent in (first, second):
         fit(agent, task.quick())
     first.save(tmp_path / "agent.npz")
     loaded = kind.load(tmp_path / "agent.npz", problem)
-    options = task.env_options | {"max_episode_steps": 60}
+    options, count = task.env_options | {"max_episode_steps": 60}, min(2, task.batch)
     returns = [
-        guiderail.evaluate(each, task.env_id, 2, **options)["return"] for each in (second, loaded)
+        guiderail.evaluate(each, task.env_id, count, **options)["return"]
+        for each in (second, loaded)
     ]
     np.testing.assert_array_equal(*returns)
     assert 0 < len(loaded.explain().splitlines()) < 25

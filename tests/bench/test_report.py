@@ -98,7 +98,8 @@ def test_the_committed_page_is_the_report_of_the_committed_results():
 def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
     committed = Job(TASKS[task], agent, 0, LEADERBOARDS / "results")
     assert committed.is_done()
-    if not agent_class(agent, task).learns() and agent != "random":
+    slow = agent in ("calibrator", "stir-to-pour", "pour-to-pour")  # tests/agents/liquids has them
+    if not agent_class(agent, task).learns() and agent != "random" and not slow:
         again = Job(TASKS[task], agent, 0, tmp_path, quick=True)
         again.execute(lambda *_: None)
         for split, lists in read_result(again.path).splits.items():

@@ -58,6 +58,7 @@ def test_bench_report_and_explain(cli, tmp_path):
     assert "perceptron" in cli("explain wipe --agent bc")
 
 
+@pytest.mark.usefixtures("coarse_liquids")
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_can_show_its_truth(cli, task):
     printed = cli(f"explain {task} --agent expert")
@@ -88,6 +89,12 @@ def test_explain_shows_the_symbols(cli, tmp_path, task):
 def test_reproduce_draws_the_perceptors(cli, tmp_path):
     assert "from scratch" in cli("reproduce perceptors --quick")
     assert iio.imread(tmp_path / "runs/reproduce/perceptors-quick.png").std() > 10
+
+
+def test_reproduce_validates_the_liquid_and_compares_the_pours(cli, tmp_path):
+    printed = cli("reproduce liquids --quick")
+    assert all(word in printed for word in ("dam break", "through a wall", "gel", "uncalibrated"))
+    assert iio.imread(tmp_path / "runs/reproduce/liquids-quick.png").std() > 10
 
 
 def test_demos_take_environment_options(cli):

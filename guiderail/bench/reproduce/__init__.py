@@ -4,4 +4,5 @@ EXPERIMENTS = {
     "null-space": "guiderail.bench.reproduce.null_space",
     "switching": "guiderail.bench.reproduce.switching",
     "perceptors": "guiderail.bench.reproduce.perceptors",
+    "liquids": "guiderail.bench.reproduce.liquids",
 }
