@@ -14,10 +14,12 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from guiderail.kernels import compiler
+
 Quad: TypeAlias = Any
 """Supports +, − and * with another, * with a number, and `[lane]`."""
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = compiler()
 inlined = njit(forceinline=True, error_model="numpy")
 intrinsic: Any = extending.intrinsic  # its stub does not drop the typing context's argument
 

@@ -7,17 +7,17 @@ screen, a row at a time.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from guiderail.arrays import Array
 from guiderail.envs.core.camera import shapes
 from guiderail.envs.core.camera.shapes import FAST, MISS, ZERO, Vector, inlined
+from guiderail.kernels import compiler
 
 LANES = 8
 """Rows are padded to a multiple of this, so that they need no scalar tail after the SIMD loop."""
 _NEAR = 1e-3  # m; a bounding box that reaches nearer than this may cover the whole screen
 
-compiled = njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+compiled = compiler(fastmath=FAST)
 
 
 class Geoms(NamedTuple):
