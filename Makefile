@@ -38,6 +38,7 @@ lint: $(INSTALLED)
 speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/wiping.py .peers/bin/python
 	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
+	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
 
 # Runs the rows that are missing, and rewrites the page.
@@ -52,6 +53,8 @@ leaderboard: $(INSTALLED)
 	$(BOARD) cartpole go-to-pose collect-wood --seeds 5 --agent expert --agent random --agent zero
 	$(BOARD) go-to-pose collect-wood --seeds 5 --agent bc
 	$(BOARD) cartpole go-to-pose collect-wood
+	$(BOARD) stir pour --seeds 5 --agent expert
+	$(BOARD) stir pour
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

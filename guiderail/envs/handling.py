@@ -56,13 +56,8 @@ class Handling(Simulation):
         parts = [("floor", GROUND), ("bench", BENCH), *tools.items()]
         parts += [(site, solid) for site, cup in self.CUPS.items() for solid in cup.solids]
         self._sites, solids = zip(*parts, strict=True)
-        self.fluid = Fluid(
-            solids,
-            int(particles),
-            spacing,
-            size=self.size,
-            threads=self.physics.batch.nthread,
-        )
+        threads = self.physics.batch.nthread
+        self.fluid = Fluid(solids, int(particles), spacing, size=self.size, threads=threads)
         self._arrays |= self.fluid.arrays
         self._coupling = Coupling(self.physics, self.fluid, self._sites)
         self.arm = Arm(self.physics, "tool")
@@ -89,8 +84,9 @@ class Handling(Simulation):
         self.fluid.place(ids, positions, poses, properties)
 
     def _dress(self, stage: Stage) -> None:
-        fluid = self.fluid
-        stage.show_liquid(fluid.positions, fluid.crowding, self._dye(), fluid.spacing)
+        fluid, dye = self.fluid, self._dye()
+        neighbours = fluid.neighbours(dye, np.arange(self.size)).sum(axis=1)
+        stage.show_liquid(fluid.positions, neighbours, dye, fluid.spacing)
 
     def _dye(self) -> Array:
         """Which of the scene's two colours each particle has, (N, particles)."""

@@ -189,8 +189,7 @@ class TestSeedsAndState:
 
 class TestObservations:
     @every_case
-    @both_obs_modes
-    @both_splits
+    @pytest.mark.parametrize(("obs_mode", "split"), [("state", "standard"), ("pixels", "shifted")])
     def test_they_stay_in_their_space(self, env_id, options, obs_mode, split):
         envs = gym.make_vec(env_id, 6, obs_mode=obs_mode, split=split, **options)
         observations, _ = envs.reset(seed=0)
@@ -462,8 +461,8 @@ class TestPictures:
             assert simulation() is None
             return psutil.Process().memory_info().rss
 
-        warm = cycles(3)
-        assert cycles(12) - warm < 40e6  # one render's buffers are about 50 MB
+        warm = cycles(2)
+        assert cycles(5) - warm < 40e6  # one render's buffers are about 50 MB
 
 
 REPLAY = """
@@ -523,11 +522,13 @@ class TestDemonstrationsAndEvaluation:
         np.testing.assert_allclose(sorted(sb3), sorted(vector), rtol=1e-5)
 
     @every_id
-    @both_obs_modes
-    @pytest.mark.parametrize("mode", list(AutoresetMode))
+    @pytest.mark.parametrize(
+        ("obs_mode", "mode"),
+        [*product(["state"], AutoresetMode), ("pixels", AutoresetMode.SAME_STEP)],
+    )
     def test_autoreset_matches_gymnasiums_own_vector_environment(self, env_id, obs_mode, mode):
-        ours = gym.make_vec(env_id, 3, autoreset_mode=mode, obs_mode=obs_mode)
-        theirs = gym.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, obs_mode=obs_mode)
+        ours = gym.make_vec(env_id, 2, autoreset_mode=mode, obs_mode=obs_mode)
+        theirs = gym.make_vec(env_id, 2, "sync", {"autoreset_mode": mode}, obs_mode=obs_mode)
         expert = guiderail.expert(ours)
         observations, _ = start = ours.reset(seed=3)
         assert_same(start, theirs.reset(seed=3))

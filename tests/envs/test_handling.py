@@ -168,6 +168,19 @@ class TestPictures:
         )
         assert stage.geom_names.index("cup") in picture["segmentation"]
 
+    def test_a_lone_drop_on_the_bench_shows(self):
+        env, simulation = started(POUR, liquid="water")
+        liquid, areas = env.unwrapped.geom_names.index("liquid"), []
+        for _ in range(2):
+            for _ in range(4):
+                env.step(np.zeros(4))
+            areas.append(np.sum(env.unwrapped.picture()["segmentation"][:, 300:] == liquid))
+            drop = np.array([0.62, -0.2, 0.125]) / simulation.fluid.spacing
+            simulation.fluid.arrays["liquid.position"][0, 0, :3] = drop
+            simulation.fluid.arrays["liquid.pressure"][0, 0] = 0
+        assert areas[0] == 0
+        assert 30 < areas[1] < 300
+
     def test_pixel_observations_show_two_colours_become_green(self):
         env = gym.make(STIR, liquid="water", obs_mode="pixels", particles=500)
         observation, expert, counts = (

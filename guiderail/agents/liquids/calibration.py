@@ -42,6 +42,8 @@ def calibrate(
     seed: int = 0,
 ) -> Calibration:
     """The liquid in which the model's rod meets the drag that the recorded one did."""
+    if not isinstance(recording, Recording):
+        raise ValueError("calibrate takes a Recording; see Recording.from_observations")
     drags, _, speeds = summarise(recording, recording.inclination)
     swinging = _KNOCKING_LEAN / np.sqrt(drags.clip(min=0.1))  # drag damps it
     noise, bias = np.repeat([_NOISE, _BIAS], _WINDOWS, axis=1)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from guiderail.agents.liquids.calibration import COARSE_PARTICLES
+from guiderail.agents.liquids.inference import MOST_SIMULATIONS
 from guiderail.agents.liquids.pouring import Outcome, Pour, simulate_pour
 from guiderail.agents.liquids.search import minimise
 from guiderail.arrays import Floats
@@ -34,6 +35,8 @@ def best_pour(
     seed: int = 0,
 ) -> tuple[Pour, list[Outcome]]:
     """The pour of least mean `loss` over some liquids, and what the model expects of it in each."""
+    if not liquids or not 2 <= trials <= MOST_SIMULATIONS:
+        raise ValueError(f"it takes a liquid, and from 2 to {MOST_SIMULATIONS} trials")
     tried: list[tuple[Pour, list[Outcome]]] = []
 
     def mean_loss(point: Floats) -> float:

@@ -19,6 +19,7 @@ from guiderail.tasks.pour_path import (
 )
 
 TILT_SECONDS, HOLD_SECONDS = 1.5, 0.5
+_FASTEST, _FURTHEST = pour_env.MAX_TILT / TILT_SECONDS, 0.1  # rad/s and m
 _PERIOD, _DRIPPING = 0.025, 0.2  # s
 
 
@@ -88,8 +89,13 @@ class Pourer:
         return Outcome(weighed["poured"], weighed["spill"])
 
 
-def simulate_pour(liquid: Liquid, pour: Pour, particles: int) -> Outcome:
+def simulate_pour(liquid: Liquid | str, pour: Pour, particles: int) -> Outcome:
     """The cup follows the pour exactly, but for the arm's lag, and starts beside the glass."""
+    if not (0 < pour.speed <= _FASTEST and 0 <= pour.distance <= _FURTHEST):
+        raise ValueError(
+            f"a pour's speed must be from 0 to {_FASTEST:.2f} rad/s, and its distance from 0 to "
+            f"{_FURTHEST} m; got {pour!r}"
+        )
     seconds = np.arange(0, pour.seconds + _DRIPPING, _PERIOD)
     tilts = pour.tilt(seconds)
     cosine, sine, zero = np.cos(tilts), np.sin(tilts), 0 * tilts

@@ -51,6 +51,8 @@ class Stirrer:
 
 def stir(env: gym.Env, *, seed: int | None = None) -> Recording:
     """Reset a Stir-v0, and record the probing part of a `Stirrer`'s episode."""
+    if env.observation_space != Stir.STATE.space():
+        raise ValueError('stirring needs a single Stir-v0 with obs_mode="state"')
     stirrer, (observation, _) = Stirrer(1), env.reset(seed=seed)
     while True:
         action = stirrer.act(observation[None], stirrer.steps == 0)[0]

@@ -61,4 +61,5 @@ class Layout:
 
     def saturate(self, readings: Array) -> Floats:
         """A new float32 array from readings that are already in order, (N, size)."""
-        return np.minimum(np.maximum(readings.astype(np.float32), self._low), self._high)
+        packed = readings.astype(np.float32)
+        return np.minimum(np.maximum(packed, self._low, out=packed), self._high, out=packed)

@@ -32,6 +32,8 @@ def block(counts: tuple[int, int, int], spacing: float) -> Floats:
 @lru_cache(maxsize=16)
 def cupful(cup: Cup, depth: float, particles: int, dipped: Solid | None = None) -> Floats:
     """What fills a cup to `depth`, in its frame, after settling around any `dipped` solid."""
+    if not (cup.radius > 0 and 0 < depth <= cup.height):
+        raise ValueError(f"{cup} cannot be filled to a depth of {depth} m")
     spacing = spacing_for(cup.volume(depth), particles)
     # Each layer is laid out like the seeds of a sunflower, which is even right up to the wall.
     per_layer = round(np.pi * (cup.radius / spacing) ** 2)

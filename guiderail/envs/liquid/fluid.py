@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Ids, Mask
-from guiderail.envs.liquid.neighbours import Pairs, room_for_pairs, share_unlike
-from guiderail.envs.liquid.properties import Liquid
+from guiderail.envs.liquid.neighbours import Pairs, count_neighbours, room_for_pairs
+from guiderail.envs.liquid.properties import Liquid, as_liquid
 from guiderail.envs.liquid.quads import compiled
 from guiderail.envs.liquid.solids import Solid
 from guiderail.envs.liquid.stepping import Medium, Particles, advance
@@ -16,6 +16,8 @@ from guiderail.envs.liquid.walls import Walls
 from guiderail.threads import share
 
 GRAVITY = 9.81
+MOST_IN_ALL = 100_000_000
+"""Particles in a batch, which then takes 7 GB."""
 _OWN_VISCOSITY = 0.01  # m²/s per metre of spacing: what the solver shows when it is given less
 _GEL_MODULUS = 300.0  # Pa in shear, as of hand gels
 _LONGEST_PERIOD = 60  # s; a kernel cannot be interrupted
@@ -40,10 +42,14 @@ class Fluid:
         threads: int = 1,
         gravity: float = GRAVITY,
     ) -> None:
+        if not (0 < spacing < 1 and 0 < size * count <= MOST_IN_ALL):
+            raise ValueError(
+                f"a batch takes from 1 to {MOST_IN_ALL:,} particles, spaced from 0 to 1 m; "
+                f"got {size * count:,}, spaced {spacing:g}"
+            )
         self.spacing, self.count, self._gravity = spacing, count, gravity
-        self._sections = np.array([s.section() / spacing for s in solids], np.float32).reshape(
-            -1, 5
-        )
+        sections = np.reshape([solid.section() for solid in solids], (-1, 5))
+        self._sections = (sections / spacing).astype(np.float32)
         self._pairs = [room_for_pairs(count) for _ in range(min(threads, size))]
         shapes = ((count, 4), (count, 4), (count,), (count,), (2 * count, 4))
         self._particles = Particles(*(np.zeros((size, *shape), np.float32) for shape in shapes))
@@ -58,7 +64,7 @@ class Fluid:
     @classmethod
     def of(
         cls,
-        liquid: Liquid,
+        liquid: Liquid | str,
         positions: Floats,
         spacing: float,
         solids: Sequence[Solid] = (),
@@ -68,7 +74,8 @@ class Fluid:
     ) -> "Fluid":
         """One body of liquid, at rest."""
         fluid = cls(solids, len(positions), spacing, gravity=gravity)
-        fluid.place(np.array([0]), positions, np.reshape(poses, (-1, 3, 4)), astuple(liquid))
+        properties = astuple(as_liquid(liquid))
+        fluid.place(np.array([0]), positions, np.reshape(poses, (-1, 3, 4)), properties)
         return fluid
 
     @property
@@ -92,19 +99,19 @@ class Fluid:
             raise ValueError("the velocities must be finite")
         self._particles.velocity[..., :3] = values / self.spacing
 
-    @property
-    def crowding(self) -> Floats:
-        """Each particle's density over that at rest, (N, count). It is low at the surface."""
-        return self._particles.density
-
     def compression(self) -> Floats:
         """The mean share by which the particles are denser than at rest, (N,)."""
-        return (self.crowding - 1).clip(min=0).mean(axis=1)
+        return (self._particles.density - 1).clip(min=0).mean(axis=1)
+
+    def neighbours(self, colours: Mask, ids: Ids) -> Array:
+        """How many each particle has of its own colour, and of the other, (len(ids), 2, count)."""
+        positions, scratch = self._particles.position, self._pairs[0]
+        return np.array([count_neighbours(positions[i], colours[i], scratch) for i in ids])
 
     def mixing(self, colours: Mask, ids: Ids) -> Floats:
         """Twice the share of neighbours that differ in colour, in `ids`: one if well mixed."""
-        positions, scratch = self._particles.position, self._pairs[0]
-        return np.array([2 * share_unlike(positions[i], colours[i], scratch) for i in ids])
+        like, unlike = self.neighbours(colours, ids).sum(axis=2).T
+        return 2 * unlike / (like + unlike).clip(min=1)
 
     def place(self, ids: Ids, positions: Floats, poses: Floats, properties: ArrayLike) -> None:
         """Start some of the batch anew, at rest, with the pressure of still liquid."""
@@ -143,7 +150,7 @@ def _advance_one(
     position: Array,
     velocity: Array,
     pressure: Array,
-    crowding: Array,
+    densities: Array,
     stress: Array,
     properties: Array,
     before: Array,
@@ -176,7 +183,7 @@ def _advance_one(
         longest,
     )
     impulses, holds = advance(
-        Particles(position[i], velocity[i], pressure[i], crowding[i], stress[i]),
+        Particles(position[i], velocity[i], pressure[i], densities[i], stress[i]),
         medium,
         _walls(sections, before[i], after[i], spacing, period),
         period,
@@ -200,9 +207,8 @@ def _walls(sections: Array, before: Array, after: Array, spacing: float, period:
             rows[2, solid, k] = (new[k, 3] - old[k, 3]) / spacing / period
             rows[3, solid, k] = (new[k, 2] - old[k, 2]) / period
             a, b = (k + 1) % 3, (k + 2) % 3
-            for axis in range(
-                3
-            ):  # a small turn is half the sum of each axis crossed with its image
+            # A small turn is half the sum of each axis crossed with its image.
+            for axis in range(3):
                 turn = old[a, axis] * new[b, axis] - old[b, axis] * new[a, axis]
                 rows[4, solid, k] += turn / (2 * period)
     return Walls(sections, rows[0], rows[1], rows[2], rows[3], rows[4])

@@ -117,12 +117,15 @@ def find_pairs(columns: Array, cells: Array, out: Pairs) -> None:
 
 
 @compiled
-def share_unlike(positions: Array, labels: Array, pairs: Pairs) -> float:
-    """The share of the pairs whose two labels differ."""
+def count_neighbours(positions: Array, labels: Array, pairs: Pairs) -> Array:
+    """For each particle, how many neighbours have its label and how many another, (2, n)."""
     order, cells = sort_by_cell(positions)
     find_pairs(by_axis(positions, order), cells, pairs)
-    unlike = 0
-    for i in range(len(order)):
+    counts = np.zeros((2, len(order)), np.int32)
+    for i, own in enumerate(order):
         for k in range(pairs.first[i], pairs.first[i + 1]):
-            unlike += labels[order[i]] != labels[order[pairs.other[k]]]
-    return unlike / max(pairs.first[len(order)], 1)
+            other = order[pairs.other[k]]
+            unlike = np.intp(labels[own] != labels[other])
+            counts[unlike, own] += 1
+            counts[unlike, other] += 1
+    return counts

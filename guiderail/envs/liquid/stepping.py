@@ -55,7 +55,7 @@ class Medium(NamedTuple):
 def advance(
     particles: Particles, medium: Medium, walls: Walls, period: float, pairs: Pairs
 ) -> tuple[Array, Array]:
-    """Returns what the solids took, as in `strike`, and the grip on each as a moment of inertia."""
+    """Returns what the solids took, as in `strike`, and the grips on each about its origin."""
     impulses, holds = np.zeros((2 * len(walls.section), 4), F), np.zeros(len(walls.section))
     time = 0.0
     while time < period * (1 - 1e-9):

@@ -57,9 +57,8 @@ def _divided(vector: Quad, diagonal: Quad, off: Quad) -> Quad:
 def _turning(spin: Quad, diagonal: Quad, off: Quad) -> tuple[Quad, Quad]:
     """WT − TW: how a tensor changes as it turns with the skew one that `spin` holds."""
     across = cycled(spin * cycled(off) - cycled(spin) * off)
-    return (spin * off - cycled(cycled(spin * off))) * 2, spin * (
-        cycled(diagonal) - diagonal
-    ) + across
+    along = spin * (cycled(diagonal) - diagonal)
+    return (spin * off - cycled(cycled(spin * off))) * 2, along + across
 
 
 @compiled

@@ -118,6 +118,10 @@ def test_a_faulty_recording_is_refused_with_the_cause(arguments, message):
 def test_an_impossible_rig_or_budget_is_refused():
     with pytest.raises(ValueError, match="must hang between"):
         Rig(length=0.05)
+    with pytest.raises(ValueError, match="speed must be from 0 to"):
+        simulate_pour("gel", Pour(1e6, 0.02), 200)
+    with pytest.raises(ValueError, match="needs a single Stir-v0"):
+        stir(gym.make(POUR.env_id))
     with pytest.raises(ValueError, match="from 8 to 300"):
         calibrate(Recording(CIRCLE, CIRCLE), simulations=10**6)
     with pytest.raises(ValueError, match="from 200 to 20,000"):

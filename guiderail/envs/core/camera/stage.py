@@ -7,7 +7,7 @@ from mujoco.batch import Batch
 from guiderail.arrays import Floats, Ids, Mask
 from guiderail.envs.core.camera.glassware import Glasses
 from guiderail.envs.core.camera.shapes import KINDS
-from guiderail.envs.core.camera.surface import Droplets
+from guiderail.envs.core.camera.surface import Droplets, weights_for
 from guiderail.envs.core.physics import Physics
 
 _VISIBLE_GROUPS = 3  # as in MuJoCo's viewer, geoms of groups 3 and up are hidden
@@ -60,9 +60,9 @@ class Stage:
     def geoms_named(self, prefix: str) -> Ids:
         return np.flatnonzero(np.char.startswith(self.geom_names, prefix))
 
-    def show_liquid(self, positions: Floats, crowding: Floats, dye: Mask, spacing: float) -> None:
+    def show_liquid(self, positions: Floats, neighbours: Ids, dye: Mask, spacing: float) -> None:
         """Draw particles, (N, n, 3), in the colour of the hidden geom "liquid", or of "dye"."""
-        weights = crowding.clip(max=1) ** np.float32(-1.5)
+        weights = weights_for(neighbours)
         self.liquids = [
             Droplets(*each, spacing) for each in zip(positions, weights, dye, strict=True)
         ]

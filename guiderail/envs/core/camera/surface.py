@@ -19,7 +19,7 @@ BLOB = 2.3
 _LEVEL = F(0.47 * 64 * np.pi / 315 * BLOB**3)  # about half of the sum within the liquid
 _SPAN = 8  # bins across a blob
 _MOST_BINS = 1024
-_SIGHT = F(0.6)  # of a bin's weight in the colour, the share that the next one has
+_FADING = F(0.4)  # of the weight in the colour, with each bin's depth of liquid
 
 
 class Droplets(NamedTuple):
@@ -42,6 +42,11 @@ class Surface(NamedTuple):
     """The share of the second colour."""
     normal: Array
     """(height, width, 3), in the camera's frame, and not of unit length."""
+
+
+def weights_for(neighbours: Array) -> Array:
+    """From each particle's count within two spacings: one from 17 on, as at a flat surface."""
+    return (5.0 / (1 + 0.24 * neighbours)).clip(min=1)
 
 
 def blank_surface(height: int, width: int) -> Surface:
@@ -119,7 +124,8 @@ def _read_rays(
     """Walk each ray's bins, and clear them."""
     step = radius * F(2 / _SPAN)
     for column in range(len(sums)):
-        before, entry, thickness, dye, seen, weight = ZERO, MISS, ZERO, ZERO, ZERO, ONE
+        before = dyed_before = thickness = dye = seen = ZERO
+        entry, weight = MISS, ONE
         for k in range(spans[column, 0], spans[column, 1] + 1):
             value, dyed = sums[column, 0, k], sums[column, 1, k]
             sums[column, 0, k] = sums[column, 1, k] = ZERO
@@ -130,12 +136,15 @@ def _read_rays(
                 elif value <= _LEVEL:
                     far -= step * (_LEVEL - value) / (before - value)
                 entry = min(entry, near)
-                thickness += max(min(far, behind[column]) - near, ZERO)
-                dye, seen, weight = dye + weight * dyed, seen + weight * value, weight * _SIGHT
-            before = value
+                within = max(min(far, behind[column]) - near, ZERO)
+                thickness += within
+                dye += weight * within * (dyed + dyed_before)
+                seen += weight * within * (value + before)
+                weight *= ONE - _FADING * within / step
+            before, dyed_before = value, dyed
         if thickness > ZERO:
             out.depth[row, column], out.thickness[row, column] = entry, thickness
-            out.dye[row, column] = dye / seen
+            out.dye[row, column] = dye / (seen + F(1e-30))
             out.normal[row, column] = ZERO
 
 

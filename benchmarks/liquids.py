@@ -1,0 +1,120 @@
+"""The liquid's speed beside pySPlisHSPlasH, and its growth, as ratios within one run: `make speed`.
+
+Both slosh the same block of water in a tank. The peer tries a grid of settings, and its fastest
+with no more than twice our compression counts. Exits non-zero if a target is missed.
+"""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+from itertools import product
+from pathlib import Path
+from statistics import median
+
+import gymnasium as gym
+import numpy as np
+import typer
+from comparing import CORES, compare
+from peers import splishsplash as peer
+from peers.measure import rate
+
+import guiderail
+from guiderail.envs.liquid import GROUND, LIQUIDS, Fluid, block, pose, wall
+from guiderail.envs.liquid.validation import filled_cup
+
+STEPS, ERRORS = (0.001, 0.002, 0.004), (0.05, 0.2, 1.0)  # the peer's, in s and in %
+SIZES = (1_500, 5_000, 15_000)
+LINEAR = 1.3  # the most by which a particle may cost more in the largest liquid
+
+
+def slosh() -> tuple[float, float]:
+    """The mean compression, and simulated seconds a second."""
+    (x, y, _), width, period = np.eye(3), peer.COUNTS[0] * peer.SPACING, 0.01
+    walls = [pose(), wall(x, 0), wall(y, 0), wall(-x, width), wall(-y, width)]
+    water = block(peer.COUNTS, peer.SPACING)
+    fluid = Fluid.of(LIQUIDS["water"], water, peer.SPACING, [GROUND] * 5, walls)
+    fluid.velocities = peer.NUDGE * x
+    elapsed, compression = 0.0, []
+    for _ in range(round(peer.SECONDS / period)):
+        started = time.perf_counter()
+        fluid.advance(period)
+        elapsed += time.perf_counter() - started
+        compression.append(fluid.compression()[0])
+    return float(np.mean(compression)), peer.SECONDS / elapsed
+
+
+def peer_slosh(python: Path, *setting: object) -> tuple[float, float]:
+    # It crashes on import unless the system's OpenGL is loaded before its own.
+    variables = os.environ | {"OMP_NUM_THREADS": "1", "LD_PRELOAD": "libGL.so.1"}
+    command = [python, peer.__file__, *map(str, setting)]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"pySPlisHSPlasH failed:\n{done.stderr}")
+    compression, speed = map(float, done.stdout.split()[-2:])
+    return compression, speed
+
+
+def simulated_ms(name: str, size: int, threads: int) -> float:
+    """A second, in all of a batch, over the expert's first two seconds."""
+    envs = gym.make_vec(f"guiderail/{name}-v0", size, threads=threads)
+    observations, expert, steps = envs.reset(seed=0)[0], guiderail.expert(envs), 40
+    started = time.perf_counter()
+    for _ in range(steps):
+        observations = envs.step(expert.predict(observations)[0])[0]
+    return 1000 * size * steps * envs.simulation.CONTROL_PERIOD / (time.perf_counter() - started)
+
+
+def growth(particles: int) -> tuple[float, float]:
+    """Particle-steps a second, and particles a megabyte at the peak."""
+    filled_cup(LIQUIDS["water"], particles)  # settles it
+    tracemalloc.start()  # which sees Numba's arrays as well as NumPy's
+    fluid = filled_cup(LIQUIDS["water"], particles)
+    period = 0.8 * fluid.spacing  # s; short enough to be one step at every size
+    fluid.advance(period)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return particles * rate(lambda: fluid.advance(period)), particles * 1e6 / peak
+
+
+def main(peers_python: Path, rounds: int = 3) -> None:
+    ours = slosh()[0]
+    tried = {s: peer_slosh(peers_python, *s) for s in product(STEPS, ERRORS, peer.BOUNDARIES)}
+    alike = [setting for setting, (compression, _) in tried.items() if compression <= 2 * ours]
+    best = max(alike or [min(tried, key=tried.get)], key=lambda setting: tried[setting][1])
+    loose = max((s for s in tried if tried[s][0] < 0.02), key=lambda setting: tried[setting][1])
+    print(f"Our compression is {ours:.2%}.")
+    for setting in (best, loose):
+        print(f"The peer's is {tried[setting][0]:.2%} with step, error and walls {setting}.")
+
+    measured = []
+    for _ in range(rounds):
+        rates = {"ours": 1000 * slosh()[1]}
+        for name, setting in (("alike", best), ("loose", loose)):
+            rates[name] = 1000 * peer_slosh(peers_python, *setting)[1]
+        for name in ("Stir", "Pour"):
+            rates |= {f"{name}/{n}": simulated_ms(name, 16, n) for n in {1, min(CORES, 2)}}
+            rates[name] = simulated_ms(name, 1, 1)
+        for size in SIZES:
+            rates[f"time/{size}"], rates[f"memory/{size}"] = growth(size)
+        measured.append(rates)
+    rates = {name: median(each[name] for each in measured) for name in measured[0]} | {"real": 1000}
+
+    rows = [
+        ("simulated ms, one core", "ours", "pySPlisHSPlasH, like compression", "alike", 3),
+        ("the same", "ours", "its fastest under 2%", "loose", None),
+    ]
+    for name in ("Stir", "Pour"):
+        rows.append((f"simulated ms, one {name}-v0", name, "real time", "real", 1))
+        if CORES > 1:
+            rows.append((f"16 of {name}-v0, two threads", f"{name}/2", "one", f"{name}/1", 1.7))
+    for what, label in (("time", "particle-steps"), ("memory", "particles a MB")):
+        for size in SIZES[1:]:
+            base = (f"of {SIZES[0]:,}", f"{what}/{SIZES[0]}", round(1 / LINEAR, 2))
+            rows.append((f"{label}, of {size:,}", f"{what}/{size}", *base))
+    raise typer.Exit(not compare(rates, rows))
+
+
+if __name__ == "__main__":
+    typer.run(main)
