@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from bayes_opt import BayesianOptimization, acquisition
 from scipy.stats import qmc
+from sklearn.gaussian_process.kernels import Matern
 
 from guiderail.arrays import Floats
 
@@ -23,7 +24,9 @@ def minimise(
         verbose=0,
         allow_duplicate_points=True,
     )
-    optimiser.set_gp_params(alpha=0.01, n_restarts_optimizer=0)  # a splash never repeats exactly
+    # Left to itself, the length scale collapses at a kink. The noise is that of a splash.
+    smooth = Matern([0.5] * dimensions, (0.15, 3.0), nu=2.5)
+    optimiser.set_gp_params(kernel=smooth, alpha=1e-3, n_restarts_optimizer=0)
     design = qmc.LatinHypercube(dimensions, scramble=False, optimization="random-cd", rng=seed)
     points, losses = list(design.random(max(2, round(_EXPLORING * evaluations)))), []
     for trial in range(evaluations):

@@ -58,7 +58,7 @@ class Perceptor(nn.Module):
         if not 1 <= history <= MAX_HISTORY:
             raise ValueError(f"history must be from 1 to {MAX_HISTORY} frames, got {history}")
         if below is not None:
-            _check_stack(below, shape, symbols, history)
+            _check_stack(below, shape, symbols)
         self.symbols, self.history, self.below, self.is_told = symbols, history, below, is_told
         self.names: tuple[str, ...] = (*(below.names if below else ()), *symbols.names)
         self.register_buffer("adapted", torch.tensor(False))
@@ -136,7 +136,7 @@ def spaces_of(env: Any) -> tuple[spaces.Space, spaces.Space]:
     return env.observation_space, env.action_space
 
 
-def _check_stack(below: Perceptor, shape: tuple[int, ...], symbols: Symbols, history: int) -> None:
+def _check_stack(below: Perceptor, shape: tuple[int, ...], symbols: Symbols) -> None:
     if not below.adapted:
         raise ValueError("the perceptor below must be trained, or loaded, first")
     if below.history > 1 or below.is_told:
