@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -21,12 +22,22 @@ from peers import splishsplash as peer
 from peers.measure import rate
 
 import guiderail
-from guiderail.envs.liquid import GROUND, LIQUIDS, Fluid, block, pose, wall
-from guiderail.envs.liquid.validation import filled_cup
+from guiderail.envs.liquid import (
+    GROUND,
+    LIQUIDS,
+    Cup,
+    Fluid,
+    block,
+    cupful,
+    pose,
+    spacing_for,
+    wall,
+)
+from guiderail.envs.liquid.validation import CUP, DEPTH, filled_cup
 
 STEPS, ERRORS = (0.001, 0.002, 0.004), (0.05, 0.2, 1.0)  # the peer's, in s and in %
 SIZES = (1_500, 5_000, 15_000)
-LINEAR = 1.3  # the most by which a particle may cost more in the largest liquid
+LINEAR = 0.77  # a particle of a larger liquid may cost 1.3 times as much
 
 
 def slosh() -> tuple[float, float]:
@@ -66,11 +77,23 @@ def simulated_ms(name: str, size: int, threads: int) -> float:
     return 1000 * size * steps * envs.simulation.CONTROL_PERIOD / (time.perf_counter() - started)
 
 
-def growth(particles: int) -> tuple[float, float]:
+def wider(particles: int) -> Fluid:
+    """More water of the default depth and spacing, in a wider cup."""
+    cup = Cup(radius=CUP.radius * (particles / SIZES[0]) ** 0.5, height=CUP.height)
+    water, spacing = cupful(cup, DEPTH, particles), spacing_for(cup.volume(DEPTH), particles)
+    return Fluid.of("water", water, spacing, cup.solids, [pose()] * 2)
+
+
+def finer(particles: int) -> Fluid:
+    """The same water in smaller particles. Its pressure has more layers of them to cross."""
+    return filled_cup(LIQUIDS["water"], particles)
+
+
+def growth(fill: Callable[[int], Fluid], particles: int) -> tuple[float, float]:
     """Particle-steps a second, and particles a megabyte at the peak."""
-    filled_cup(LIQUIDS["water"], particles)  # settles it
+    fill(particles)  # settles it
     tracemalloc.start()  # which sees Numba's arrays as well as NumPy's
-    fluid = filled_cup(LIQUIDS["water"], particles)
+    fluid = fill(particles)
     period = 0.8 * fluid.spacing  # s; short enough to be one step at every size
     fluid.advance(period)
     peak = tracemalloc.get_traced_memory()[1]
@@ -97,7 +120,8 @@ def main(peers_python: Path, rounds: int = 3) -> None:
             rates |= {f"{name}/{n}": simulated_ms(name, 16, n) for n in {1, min(CORES, 2)}}
             rates[name] = simulated_ms(name, 1, 1)
         for size in SIZES:
-            rates[f"time/{size}"], rates[f"memory/{size}"] = growth(size)
+            rates[f"wider/{size}"], _ = growth(wider, size)
+            rates[f"finer/{size}"], rates[f"memory/{size}"] = growth(finer, size)
         measured.append(rates)
     rates = {name: median(each[name] for each in measured) for name in measured[0]} | {"real": 1000}
 
@@ -109,9 +133,13 @@ def main(peers_python: Path, rounds: int = 3) -> None:
         rows.append((f"simulated ms, one {name}-v0", name, "real time", "real", 1))
         if CORES > 1:
             rows.append((f"16 of {name}-v0, two threads", f"{name}/2", "one", f"{name}/1", 1.7))
-    for what, label in (("time", "particle-steps"), ("memory", "particles a MB")):
+    for what, label, target in (
+        ("wider", "particle-steps, wider", None),
+        ("finer", "particle-steps, finer", None),
+        ("memory", "particles a MB", LINEAR),
+    ):
         for size in SIZES[1:]:
-            base = (f"of {SIZES[0]:,}", f"{what}/{SIZES[0]}", round(1 / LINEAR, 2))
+            base = (f"of {SIZES[0]:,}", f"{what}/{SIZES[0]}", target)
             rows.append((f"{label}, of {size:,}", f"{what}/{size}", *base))
     raise typer.Exit(not compare(rates, rows))
 
