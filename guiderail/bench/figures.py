@@ -26,6 +26,14 @@ def save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(draft, dpi=110)
 
 
+def tidy(axes: Any, **labels: Any) -> None:
+    axes.set(**labels)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, fontsize="small")
+
+
 def constraint_figure(
     velocities: Floats,
     positions: Floats | None,

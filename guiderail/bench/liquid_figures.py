@@ -8,19 +8,11 @@ from matplotlib.figure import Figure
 from guiderail.agents.liquids import Liquid, Recording, simulate_stir
 from guiderail.agents.liquids.calibration import COARSE_PARTICLES
 from guiderail.arrays import Floats, take
-from guiderail.bench.figures import BLUE, ORANGE
+from guiderail.bench.figures import BLUE, ORANGE, tidy
 from guiderail.envs.stir import Stir
 from guiderail.tasks.demonstrations import record
 from guiderail.tasks.policy import belief_of
 from guiderail.tasks.task import Task
-
-
-def tidy(axes: Any, **labels: Any) -> None:
-    axes.set(**labels)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize="small")
 
 
 def draw_stir(axes: Any, times: Floats, seen: Floats, modelled: Floats | None, title: str) -> None:

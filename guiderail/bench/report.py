@@ -49,6 +49,7 @@ def for_terminal(table: Table, break_before: int = 0) -> RichTable:
     drawn = RichTable(
         title=Text(table.title),
         title_justify="left",
+        min_width=min(len(table.title), 60),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         show_edge=False,
@@ -110,13 +111,14 @@ def _tables(board: Board) -> Iterator[Table]:
         ]
         header = ["agent", *map(printable, board.tallies)]
         yield Table(f"The task's own scores, {split} split", header, rows)
-    structure = board.structure_scores
-    rows = [
-        [_name(row), *(_cell(name, row.score("standard", name)) for name in structure), *_used(row)]
-        for row in board.rows
-    ]
-    header = ["agent", *map(printable, structure), "uses", "steps", "demos", "fit s", "runs"]
-    yield Table("Structure (standard split), and what each agent used", header, rows)
+    if structure := board.structure_scores:
+        rows = [
+            [_name(row), *(_cell(name, row.score("standard", name)) for name in structure)]
+            for row in board.rows
+        ]
+        yield Table("Structure, standard split", ["agent", *map(printable, structure)], rows)
+    header = ["agent", "uses", "steps", "demos", "fit s", "runs"]
+    yield Table("What each agent used", header, [[_name(row), *_used(row)] for row in board.rows])
 
 
 def _name(row: Row) -> str:

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from matplotlib.figure import Figure
 
-from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE
-from guiderail.bench.liquid_figures import draw_stir, tidy
+from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
+from guiderail.bench.liquid_figures import draw_stir
 from guiderail.bench.report import Table
 from guiderail.bench.reproduce.liquid_trials import FULL, QUICK, trials
 from guiderail.bench.reproduce.trials import in_parallel
