@@ -32,8 +32,10 @@ def python(tmp_path):
 
 
 @pytest.fixture
-def coarse_liquids(monkeypatch):
-    """A fifth of the particles by default, for checks of what does not depend on their number."""
+def small_worlds(monkeypatch):
+    """A fifth of the particles and of the visits, for checks that do not depend on their number."""
+    monkeypatch.setitem(gym.spec("guiderail/Inspect-v0").kwargs, "program", 1)
+    monkeypatch.setattr(gym.spec("guiderail/Inspect-v0"), "max_episode_steps", 200)
     for name in ("Stir", "Pour"):
         monkeypatch.setitem(gym.spec(f"guiderail/{name}-v0").kwargs, "particles", 300)
 

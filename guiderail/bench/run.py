@@ -45,8 +45,8 @@ def fit(agent: Agent, task: Task, progress: Callable[[float], None] = lambda _: 
     """Let an agent learn from what it declares, and return what it spent."""
     if isinstance(agent, Privileged) and Use.TRUE_STATE not in agent.uses:
         raise BudgetError("the agent has a `watching` method but does not declare true state")
-    meter = Meter(task.budget)
-    agent.fit(SealedTraining(task, agent.problem.seed, agent.uses, meter, progress))
+    meter, seed = Meter(task.budget), agent.problem.seed
+    agent.fit(SealedTraining(task.for_run(seed), seed, agent.uses, meter, progress))
     return meter
 
 
@@ -59,7 +59,7 @@ def run(
     progress: Progress = lambda *_: None,
 ) -> Result:
     """Fit and score a new agent, on one thread. Its problem's seed is the run's."""
-    task = task.quick() if quick else task
+    task = (task.quick() if quick else task).for_run(agent.problem.seed)
     started = time.perf_counter()
     meter = fit(agent, task, partial(progress, "fitting"))
     fit_seconds = time.perf_counter() - started

@@ -108,7 +108,7 @@ def explain(
     from guiderail.bench.figures import check_picture, save_figure  # Matplotlib is slow to import
     from guiderail.bench.portraits import PORTRAITS
 
-    job = Job(task_named(task), agent, seed, runs)
+    job = Job(task_named(task).for_run(seed), agent, seed, runs)
     if plot and task not in PORTRAITS:
         raise ValueError(f"{task} has no plot; these do: {', '.join(PORTRAITS)}")
     plot = check_picture(plot or job.path.with_suffix(".png"))
@@ -133,7 +133,7 @@ def video(
     ] = 640,
 ) -> None:
     """Film an agent's evaluation episodes, with its signals and any broken limit drawn on."""
-    job = Job(task_named(task), agent, seed, runs)
+    job = Job(task_named(task).for_run(seed), agent, seed, runs)
     fitted, seeds = job.fitted_agent(), episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:
         bar = bars.add_task("filming", total=episodes)

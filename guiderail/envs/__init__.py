@@ -29,3 +29,4 @@ register("guiderail/GoToPose-v0", "guiderail.envs.blocks:GoToPose", max_episode_
 register("guiderail/CollectWood-v0", "guiderail.envs.blocks:CollectWood", max_episode_steps=40)
 register("guiderail/Stir-v0", "guiderail.envs.stir:Stir", max_episode_steps=200)
 register("guiderail/Pour-v0", "guiderail.envs.pour:Pour", max_episode_steps=120)
+register("guiderail/Inspect-v0", "guiderail.envs.inspection:Inspect", max_episode_steps=1000)

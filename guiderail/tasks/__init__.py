@@ -3,7 +3,7 @@
 from typing import Any
 
 from guiderail.choices import check_choice
-from guiderail.tasks import blocks, cartpole, liquids, pendulum, suitcase, wipe
+from guiderail.tasks import blocks, cartpole, inspection, liquids, pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
@@ -19,6 +19,7 @@ TASKS = {
         blocks.COLLECT_WOOD,
         liquids.STIR,
         liquids.POUR,
+        inspection.TASK,
     )
 }
 

@@ -34,6 +34,8 @@ class Task:
     summary: str
     env_id: str
     env_options: Mapping[str, Any] = field(default_factory=dict)
+    per_run: str | None = None
+    """The option of the environment that a run sets to its own number, if there is one."""
     budget: Budget
     episodes: int = 100
     """Evaluation episodes per split."""
@@ -52,6 +54,11 @@ class Task:
     """Further lists of the results, each the signal's value at the end of each episode."""
     liquids: Mapping[str, Sequence[Liquid]] = field(default_factory=dict)
     """By split, the set that evaluation meets. A policy with `prepare` may first probe each."""
+
+    def for_run(self, seed: int) -> "Task":
+        """With the structure that this run keeps, unless `env_options` already names one."""
+        kept = {self.per_run: seed} if self.per_run else {}
+        return replace(self, env_options=kept | dict(self.env_options))
 
     def quick(self) -> "Task":
         """A small version that shows in seconds whether an agent runs."""

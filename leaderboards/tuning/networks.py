@@ -32,7 +32,7 @@ def main(
     steps: int = 0,
     particles: int = 0,
 ) -> None:
-    chosen, kind = task_named(task), agent_class(agent, task)
+    chosen, kind = task_named(task).for_run(seed), agent_class(agent, task)
     if steps:  # a shorter trial than the budget allows
         chosen = replace(chosen, budget=replace(chosen.budget, steps=steps))
     if particles:  # a coarser liquid, which is several times as fast

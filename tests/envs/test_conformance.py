@@ -40,7 +40,7 @@ ENV_IDS = [env_id for env_id in gym.registry if env_id.startswith("guiderail/")]
 VARIANTS = {f"guiderail/{name}": [{"control": "joint"}] for name in ("Wipe-v0", "WipeCurved-v0")}
 CASES = [(env_id, options) for env_id in ENV_IDS for options in [{}, *VARIANTS.get(env_id, [])]]
 
-pytestmark = pytest.mark.usefixtures("coarse_liquids")
+pytestmark = pytest.mark.usefixtures("small_worlds")
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 every_case = pytest.mark.parametrize(("env_id", "options"), CASES, ids=str)
 both_obs_modes = pytest.mark.parametrize("obs_mode", ["state", "pixels"])
@@ -570,7 +570,7 @@ def _visible(step):
 
 @every_case
 def test_behaviour_matches_the_reference_trajectory(env_id, options, monkeypatch):
-    monkeypatch.undo()  # the liquids as they are registered
+    monkeypatch.undo()  # the environments as they are registered
     name = "-".join([env_id.split("/")[1], *options.values()])
     path = Path(__file__).parent / "references" / f"{name}.json"
     updating = os.environ.get("UPDATE_REFERENCES")

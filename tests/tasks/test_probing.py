@@ -7,7 +7,7 @@ from guiderail.envs.liquid import LIQUIDS
 from guiderail.tasks.liquids import POUR, log10_viscosity_error
 from guiderail.tasks.probing import PROBE_STEPS, sittings
 
-pytestmark = pytest.mark.usefixtures("coarse_liquids")
+pytestmark = pytest.mark.usefixtures("small_worlds")
 
 
 class Idle:
