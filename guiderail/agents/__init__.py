@@ -1,6 +1,7 @@
 """Who tries: the methods, and the baselines that they are compared with."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 
 from guiderail.agents.agent import Agent
@@ -14,8 +15,8 @@ class Entry:
     summary: str
     tasks: tuple[str, ...] | None = None
     """None for every task."""
-    from_pixels: str | None = None
-    """The target for tasks from pixels, if it is another."""
+    instead: Mapping[str, str] = field(default_factory=dict)
+    """By task, the target where it is another."""
 
 
 _WIPING = ("wipe", "wipe-curved")
@@ -46,9 +47,20 @@ AGENTS = {
     "sdn": Entry(
         "switching.agent:Switching",
         "A switching density network: control laws and a gate, from the demonstrations",
-        _SWITCHING,
+        (*_SWITCHING, "inspect"),
+        {"inspect": "programs.rivals:RecurrentSwitching"},
     ),
-    "mdn": Entry("baselines.mdn:MixtureDensity", "A mixture density network", _SWITCHING),
+    "mdn": Entry(
+        "baselines.mdn:MixtureDensity",
+        "A mixture density network",
+        (*_SWITCHING, "inspect"),
+        {"inspect": "programs.rivals:RecurrentMixture"},
+    ),
+    "program": Entry(
+        "programs.agent:Programmed",
+        "Writes one demonstration down as a program, and finds its goals by sight",
+        ("inspect",),
+    ),
     "perceptor": Entry(
         "perceptors.agents:Perceiving",
         "Learns from reward to see the symbols that a fixed program acts on",
@@ -92,12 +104,13 @@ AGENTS = {
     "bc": Entry(
         "baselines.bc:BehaviourCloning",
         "Behaviour cloning from the demonstrations",
-        from_pixels="baselines.visual_bc:VisualCloning",
+        instead=dict.fromkeys(_FROM_PIXELS, "baselines.visual_bc:VisualCloning")
+        | {"inspect": "programs.rivals:RecurrentCloning"},
     ),
     "ppo": Entry(
         "baselines.reinforcement:PPO",
         "Stable-Baselines3's PPO",
-        from_pixels="baselines.visual_ppo:VisualPPO",
+        instead=dict.fromkeys((*_FROM_PIXELS, "inspect"), "baselines.visual_ppo:VisualPPO"),
     ),
     "sac": Entry(
         "baselines.reinforcement:SAC",
@@ -115,5 +128,4 @@ def agents_for(task: str) -> list[str]:
 
 def agent_class(name: str, task: str) -> type[Agent]:
     entry = AGENTS[check_choice("agent", name, agents_for(task))]
-    target = entry.from_pixels if entry.from_pixels and task in _FROM_PIXELS else entry.target
-    return resolve_name(f"{__name__}.{target}")
+    return resolve_name(f"{__name__}.{entry.instead.get(task, entry.target)}")

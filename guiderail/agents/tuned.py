@@ -132,6 +132,15 @@ _POUR: dict[str, dict[str, Any]] = {
     "ppo": dict(_SCARCE_PPO, history=2, log_std=-1, cost_penalty=0.02),
     "sac": dict(_SCARCE_SAC, history=2, cost_penalty=0.02),
 }
+
+_INSPECT: dict[str, dict[str, Any]] = {
+    "sdn": dict(stretch=128),
+    "mdn": dict(stretch=96, learning_rate=1.5e-2, min_noise=0.08),
+    "bc": dict(stretch=96, learning_rate=2e-2, updates=100),
+    "ppo": dict(
+        history=4, discount=0.95, learning_rate=5e-4, envs=16, rollout_steps=64, cost_penalty=0.05,
+    ),
+}
 # fmt: on
 
 _BY_TASK = {
@@ -144,6 +153,7 @@ _BY_TASK = {
     "collect-wood": _COLLECT_WOOD,
     "stir": _STIR,
     "pour": _POUR,
+    "inspect": _INSPECT,
 }
 
 

@@ -51,7 +51,7 @@ ROWS = [
 LESS = {"simulations": 8, "particles": 200, "pours": 2}
 
 
-@pytest.mark.usefixtures("coarse_liquids")
+@pytest.mark.usefixtures("small_worlds")
 @pytest.mark.parametrize(("task", "name"), ROWS)
 def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_path):
     kind, task = agent_class(name, task), TASKS[task]

@@ -1,5 +1,7 @@
 """Bishop's mixture density network: weights, means and spreads are all free functions."""
 
+from dataclasses import dataclass
+
 import torch
 from gymnasium.spaces import flatdim
 from torch.distributions import Normal
@@ -7,6 +9,40 @@ from torch.distributions import Normal
 from guiderail.agents.baselines.bc import BehaviourCloning, CloningSettings
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Reads a network's outputs, (n, size), as a mixture of Gaussians."""
+
+    components: int
+    min_noise: float
+
+    def size(self, actions: int) -> int:
+        return self.components * (1 + 2 * actions)
+
+    def _parts(self, outputs: torch.Tensor) -> tuple[torch.Tensor, Normal]:
+        """Log-weights, (n, K), and components, (n, K, A)."""
+        outputs = outputs.unflatten(1, (self.components, -1))
+        means, spreads = outputs[..., 1:].chunk(2, dim=2)
+        noise = self.min_noise + torch.nn.functional.softplus(spreads)
+        return outputs[..., 0].log_softmax(dim=1), Normal(means, noise, validate_args=False)
+
+    def loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        weights, components = self._parts(outputs)
+        return -(weights + components.log_prob(actions[:, None]).sum(dim=2)).logsumexp(1).mean()
+
+    def heaviest(self, outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """That component's mean, and its number."""
+        weights, components = self._parts(outputs)
+        modes = weights.argmax(dim=1)
+        return components.mean[torch.arange(len(outputs)), modes], modes
+
+    def __str__(self) -> str:
+        return (
+            f"It mixes {self.components} Gaussians, and acts by the heaviest. Each mean is a free "
+            "function, so there is no law to read."
+        )
 
 
 class MixtureSettings(CloningSettings):
@@ -24,31 +60,22 @@ class MixtureDensity(BehaviourCloning):
     def default_settings(cls, task: str) -> MixtureSettings:
         return MixtureSettings(**tuned("mdn", task))
 
-    def _output_size(self) -> int:
-        return self.settings.components * (1 + 2 * flatdim(self.problem.action_space))
+    @property
+    def _mixture(self) -> Mixture:
+        return Mixture(self.settings.components, self.settings.min_noise)
 
-    def _mixture(self, outputs: torch.Tensor) -> tuple[torch.Tensor, Normal]:
-        """Log-weights, (n, K), and components, (n, K, A)."""
-        outputs = outputs.unflatten(1, (self.settings.components, -1))
-        means, spreads = outputs[..., 1:].chunk(2, dim=2)
-        noise = self.settings.min_noise + torch.nn.functional.softplus(spreads)
-        return outputs[..., 0].log_softmax(dim=1), Normal(means, noise, validate_args=False)
+    def _output_size(self) -> int:
+        return self._mixture.size(flatdim(self.problem.action_space))
 
     def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        weights, components = self._mixture(outputs)
-        return -(weights + components.log_prob(actions[:, None]).sum(dim=2)).logsumexp(1).mean()
+        return self._mixture.loss(outputs, actions)
 
     def _action_from(self, outputs: torch.Tensor) -> torch.Tensor:
-        weights, components = self._mixture(outputs)
-        self._modes = weights.argmax(dim=1)
-        return components.mean[torch.arange(len(outputs)), self._modes]
+        actions, self._modes = self._mixture.heaviest(outputs)
+        return actions
 
     def estimate(self) -> dict[str, Array]:
         return {"mode": self._modes.numpy()}
 
     def explain(self) -> str:
-        return (
-            f"{self.describe_network()}\n"
-            f"It mixes {self.settings.components} Gaussians, and acts by the heaviest. Each mean "
-            "is a free function, so there is no law to read."
-        )
+        return f"{self.describe_network()}\n{self._mixture}"

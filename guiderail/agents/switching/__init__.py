@@ -5,7 +5,7 @@ docs/switching.md is the manual.
 
 from guiderail.agents.switching.controller import Controller
 from guiderail.agents.switching.description import describe
-from guiderail.agents.switching.learning import TRAININGS, learn_switching
+from guiderail.agents.switching.learning import TRAININGS, find_laws, learn_switching
 from guiderail.agents.switching.network import Design, SwitchingDensityNetwork
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "Design",
     "SwitchingDensityNetwork",
     "describe",
+    "find_laws",
     "learn_switching",
 ]

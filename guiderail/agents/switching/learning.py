@@ -14,7 +14,7 @@ from torch import Tensor
 
 from guiderail.agents.switching import descent
 from guiderail.agents.switching.clipping import action_limits
-from guiderail.agents.switching.laws import Mixture
+from guiderail.agents.switching.laws import Laws, Mixture
 from guiderail.agents.switching.network import MAX_MODES, MIN_NOISE, Design
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
 from guiderail.agents.switching.steps import Episodes, Steps, as_steps
@@ -25,6 +25,7 @@ from guiderail.choices import check_choice
 TRAININGS = ("likelihood", "gumbel")
 MAX_REGRESSORS = 500
 _SEARCHED = 20_000  # steps on which laws are searched for; the last fit uses all
+_SAMPLED = 2_000  # the same for `find_laws`, whose laws have two weights a joint
 _STEPS_PER_WEIGHT = 2
 _FOLDS = 3
 _RESTARTS = 3
@@ -69,13 +70,7 @@ def learn_switching(
     options |= {"modes": 1 if modes is None else modes, "period": 1 if period is None else period}
     options |= {"gate_reads_states": observations is None}
     steps, design = _checked((states, actions, observations, context), options)
-    limited = action_limits(steps, limits)
-
-    def blank(modes: int) -> Network:
-        network = Network(design.model_copy(update={"modes": modes}))
-        network.adapt(steps, limited)
-        return network
-
+    blank = partial(_blank, design, steps, action_limits(steps, limits))
     with seeded(seed):
         most = _most_modes(blank(1), len(steps), design.modes)
         if training == "likelihood" and len(design.context_shape) == 1:
@@ -89,6 +84,37 @@ def learn_switching(
             trainer = next(islice(trainers, modes - 1, None))
         network = trainer(steps, updates)
         summarise(network, steps)
+    return network
+
+
+def find_laws(
+    states: Episodes,
+    actions: Episodes,
+    *,
+    limits: tuple[ArrayLike, ArrayLike] | None = None,
+    seed: int = 0,
+) -> Network:
+    """Diagonal P laws alone, for a gate of the caller's. The network's own is left untrained.
+
+    Their number is the Bayesian information criterion's.
+    """
+    options = {"modes": 1, "diagonal": True}
+    steps, design = _checked((states, actions, None, None), options)
+    blank = partial(_blank, design, steps, action_limits(steps, limits))
+    with seeded(seed), torch.no_grad():
+        most = _most_modes(blank(1), len(steps), 1)
+        *_, laws = islice(_search(blank(1), steps, _SAMPLED, choosing=True), most)
+        network = blank(len(laws.weights))
+        laws = Mixture(network, steps).refine(laws.weights, laws.noise, 20)
+        network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
+        network.typical_states[:] = steps.states[:, -1].mean(dim=0)
+        network.typical_features[:] = 1
+    return network
+
+
+def _blank(design: Design, steps: Steps, limits: Tensor, modes: int) -> Network:
+    network = Network(design.model_copy(update={"modes": modes}))
+    network.adapt(steps, limits)
     return network
 
 
@@ -133,14 +159,20 @@ def _most_modes(network: Network, steps: int, asked: int) -> int:
 def _from_found_laws(
     blank: Callable[[int], Network], steps: Steps, *, choosing: bool
 ) -> Iterator[Trainer]:
-    """A trainer for each number of modes. In `choosing`, it ends when a law adds too little."""
-    searched = steps[torch.randperm(len(steps))[:_SEARCHED]] if len(steps) > _SEARCHED else steps
-    mixture, best = Mixture(blank(1), searched), -math.inf
+    """A trainer for each number of modes."""
+    for laws in _search(blank(1), steps, _SEARCHED, choosing=choosing):
+        yield partial(_gate_for, blank(len(laws.weights)), laws.weights, laws.noise)
+
+
+def _search(network: Network, steps: Steps, most: int, *, choosing: bool) -> Iterator[Laws]:
+    """Ever more laws, on at `most` so many steps. In `choosing`, until one adds too little."""
+    searched = steps[torch.randperm(len(steps))[:most]] if len(steps) > most else steps
+    mixture, best = Mixture(network, searched), -math.inf
     for laws in mixture.search():
         if choosing and laws.log_likelihood < best + mixture.penalty:
             return
         best = laws.log_likelihood
-        yield partial(_gate_for, blank(len(laws.weights)), laws.weights, laws.noise)
+        yield laws
 
 
 def _gate_for(

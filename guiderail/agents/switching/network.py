@@ -105,9 +105,11 @@ class SwitchingDensityNetwork(nn.Module):
         self, states: Tensor, observations: Tensor, context: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The gate's log-probabilities, (n, K), and each law's unclipped action, (n, K, A)."""
+        return self.gate(observations), self.means(states, context)
+
+    def means(self, states: Tensor, context: Tensor) -> Tensor:
         weights = self.weights * self.mask * self.action_spread[:, None]
-        means = torch.einsum("np,kap->nka", self.regressors(states, context), weights)
-        return self.gate(observations), means
+        return torch.einsum("np,kap->nka", self.regressors(states, context), weights)
 
     def gate(self, observations: Tensor) -> Tensor:
         return self.gate_head(self.gate_encoder(observations)).double().log_softmax(dim=1)

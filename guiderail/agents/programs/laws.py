@@ -1,0 +1,146 @@
+"""Explaining a motion as a sequence of proportional laws, θ' = k·(goal − θ).
+
+A law is linear in k and k·goal, so six sums for each joint say how well any law fits a stretch.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import ruptures
+from numpy.typing import ArrayLike
+from ruptures.base import BaseCost
+from scipy.stats import median_abs_deviation
+
+from guiderail.arrays import Floats
+
+MAX_STEPS = 20_000
+SHORTEST = 3
+"""Steps in a segment."""
+_SLOWEST = 0.05  # 1/s; a fit that does not converge gets this gain, and a goal far away
+_LEAST_NOISE = 0.05  # of the root-mean-square velocity, since no real law is exact
+_TINY = 1e-12
+
+
+class Law(NamedTuple):
+    goal: Floats
+    gain: float
+
+
+class Segment(NamedTuple):
+    """The steps from `start` up to `stop` follow one law."""
+
+    start: int
+    stop: int
+    law: Law
+
+
+class Motion:
+    """Joint angles, and the velocities commanded at them, each (steps, joints).
+
+    A velocity at ±`limit` was clipped. `noise` is the standard deviation of the velocities about
+    their law; by default it is taken from how rough they are.
+    """
+
+    def __init__(
+        self,
+        angles: ArrayLike,
+        velocities: ArrayLike,
+        *,
+        limit: float = np.inf,
+        noise: float | None = None,
+    ) -> None:
+        self.angles, self.velocities = np.array(angles, float), np.array(velocities, float)
+        if self.angles.ndim != 2 or self.angles.shape != self.velocities.shape:
+            raise ValueError(
+                f"angles and velocities must both be (steps, joints), got {self.angles.shape} and "
+                f"{self.velocities.shape}; leave out a last pose that no velocity follows"
+            )
+        if not SHORTEST <= len(self) <= MAX_STEPS:
+            raise ValueError(f"a motion needs {SHORTEST} to {MAX_STEPS:,} steps, got {len(self):,}")
+        for name, values in (("angles", self.angles), ("velocities", self.velocities)):
+            if not (finite := np.isfinite(values).all(axis=1)).all():
+                raise ValueError(f"the {name} are not finite at step {finite.argmin()}")
+        if not (np.ptp(self.angles, axis=0).any() and self.velocities.any()):
+            raise ValueError("the arm never moves, so there is nothing to explain")
+        if not (limit > 0 and (noise is None or noise > 0)):
+            raise ValueError(f"limit and noise must be positive, got {limit} and {noise}")
+
+        self.limit, self.noise = limit, noise or self._roughness()
+        self.free = np.abs(self.velocities) < limit * (1 - 1e-6)
+        x, u = self.angles, self.velocities
+        terms = np.stack([x**0, x, u, x * x, x * u, u * u], axis=1) * self.free[:, None]
+        self._sums = np.cumulative_sum(terms, axis=0, include_initial=True)
+        self.penalty = (x.shape[1] + 2) * np.log(len(self))
+        """The χ² that one more segment must save: the Bayesian information criterion's."""
+
+    def __len__(self) -> int:
+        return len(self.angles)
+
+    def _roughness(self) -> float:
+        # A second difference has six times the variance, and little of a smooth signal.
+        spreads = median_abs_deviation(np.diff(self.velocities, 2, axis=0), scale="normal")
+        least = _LEAST_NOISE * np.sqrt(np.mean(self.velocities**2))
+        return float(max(np.sqrt(np.mean(spreads**2) / 6), least))
+
+    def sums(self, start: int, stop: int) -> Floats:
+        """Σ of 1, θ, u, θ², θu and u², (6, joints). Those of several stretches add up."""
+        return self._sums[stop] - self._sums[start]
+
+    def fit(self, sums: Floats, goal: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+        """The least-squares goal, unless it is given, the gain and χ², for (..., 6, joints)."""
+        n, x, u, xx, xu, uu = np.moveaxis(sums, -2, 0)
+        if goal is None:
+            mean_x, mean_u = x / (n + _TINY), u / (n + _TINY)
+            gain = _ratio(x * mean_u - xu, xx - x * mean_x)
+            goal = mean_x + mean_u / gain
+        along, squared = goal * u - xu, n * goal**2 - 2 * goal * x + xx
+        gain = _ratio(along, squared)
+        misfit = np.sum(uu - 2 * gain * along + gain**2 * squared, axis=-1)
+        return goal, gain[..., 0], misfit / self.noise**2
+
+    def misfits(self, goals: Floats, gains: Floats, steps: int | slice = slice(None)) -> Floats:
+        """χ² of each step under each of K laws, (steps, K)."""
+        wanted = gains[:, None] * (goals - self.angles[steps, None])
+        errors = wanted.clip(-self.limit, self.limit) - self.velocities[steps, None]
+        return np.vecdot(errors, errors) / self.noise**2
+
+
+def _ratio(numerators: Floats, denominators: Floats) -> Floats:
+    total = numerators.sum(axis=-1, keepdims=True)
+    return np.maximum(total / (denominators.sum(axis=-1, keepdims=True) + _TINY), _SLOWEST)
+
+
+class _Misfit(BaseCost):
+    model = "proportional law"
+    min_size = SHORTEST
+
+    def __init__(self, misfit: Callable[[int, int], float]) -> None:
+        self._misfit = misfit
+
+    def fit(self, signal: Floats) -> "_Misfit":
+        self.signal = signal
+        return self
+
+    def error(self, start: int, end: int) -> float:
+        return self._misfit(start, end)
+
+
+def change_points(motion: Motion, goals: Floats | None = None) -> list[Segment]:
+    """The segments of the least χ² plus a penalty for each.
+
+    Each has its least-squares goal. Or, given a belief about the goal after every step,
+    (steps, joints), it has that of its own last step.
+    """
+
+    def fit(start: int, stop: int) -> tuple[Floats, Floats, Floats]:
+        return motion.fit(motion.sums(start, stop), None if goals is None else goals[stop - 1])
+
+    cost = _Misfit(lambda start, stop: float(fit(start, stop)[2]))
+    search = ruptures.Pelt(custom_cost=cost, min_size=SHORTEST, jump=1)
+    segments = []
+    for start, stop in pairwise([0, *search.fit_predict(motion.angles, pen=motion.penalty)]):
+        goal, gain, _ = fit(start, stop)
+        segments.append(Segment(start, stop, Law(goal, float(gain))))
+    return segments

@@ -1,0 +1,187 @@
+"""The networks that `program` is compared with. All see and remember through a `Visuomotor`."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.baselines.mdn import Mixture
+from guiderail.agents.programs.agent import steps_of
+from guiderail.agents.programs.visuomotor import Visuomotor
+from guiderail.agents.switching import SwitchingDensityNetwork, find_laws
+from guiderail.agents.torch_settings import one_thread, seeded
+from guiderail.agents.training import Training, Use
+from guiderail.agents.tuned import tuned
+from guiderail.agents.weights import arrays_of, set_arrays
+from guiderail.arrays import Array, Floats, Mask, Tree
+from guiderail.envs.core.arm import JOINTS, MAX_JOINT_SPEED
+from guiderail.text import aligned
+
+_LAWS = "laws."
+
+
+class RecurrentSettings(Settings):
+    hidden: int = 128
+    updates: int = 60
+    """For each demonstration."""
+    learning_rate: float = 1e-2
+    stretch: int = 48
+
+
+class RecurrentMixtureSettings(RecurrentSettings):
+    components: int = 5
+    min_noise: float = 0.05
+
+
+class RecurrentCloning(Agent):
+    """The talk's convolutional network, with a memory that can span the whole episode."""
+
+    uses = frozenset({Use.DEMONSTRATIONS})
+    settings: RecurrentSettings
+
+    @classmethod
+    def default_settings(cls, task: str) -> RecurrentSettings:
+        return RecurrentSettings(**tuned("bc", task))
+
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
+        super().__init__(problem, settings)
+        self._build(self._output_size())
+
+    def _build(self, outputs: int) -> None:
+        with seeded(self.problem.seed):
+            self.network = Visuomotor(JOINTS, outputs, self.settings.hidden)
+
+    def _output_size(self) -> int:
+        return JOINTS
+
+    def _targets(self, angles: list[Floats], velocities: list[Floats]) -> list[Floats]:
+        return velocities
+
+    def _loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return torch.nn.functional.smooth_l1_loss(outputs, targets, beta=0.1)
+
+    def _velocities(self, outputs: Tensor, angles: Tensor) -> Tensor:
+        return outputs
+
+    def fit(self, training: Training) -> None:
+        episodes = map(steps_of, training.demonstrations(training.budget.demonstrations))
+        images, angles, velocities = map(list, zip(*episodes, strict=True))
+        targets = self._targets(angles, velocities)
+        with seeded(self.problem.seed):
+            self.network.learn(
+                images,
+                angles,
+                targets,
+                self._loss,
+                updates=self.settings.updates * len(images),
+                rate=self.settings.learning_rate,
+                stretch=self.settings.stretch,
+                progress=training.progress,
+            )
+
+    def begin(self, batch_size: int) -> None:
+        self._state = self.network.blank(batch_size)
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        images, angles = (torch.tensor(observations[k]) for k in ("image", "proprioception"))
+        self._state[torch.tensor(starting)] = 0
+        with torch.no_grad(), one_thread():
+            outputs, self._state = self.network(images[:, None], angles[:, None], self._state)
+            velocities = self._velocities(outputs[:, 0], angles)
+        return (velocities / MAX_JOINT_SPEED).clamp(-1, 1).float().numpy()
+
+    def weights(self) -> dict[str, Array]:
+        return arrays_of(self.network)
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        set_arrays(self.network, weights)
+
+    def _describe(self) -> str:
+        count = sum(parameter.numel() for parameter in self.network.parameters())
+        return f"A recurrent network of {count:,} weights sees the images and the joint angles."
+
+    def explain(self) -> str:
+        return f"{self._describe()}\nIt holds no program and no goals that could be read out."
+
+
+class RecurrentMixture(RecurrentCloning):
+    settings: RecurrentMixtureSettings
+
+    @classmethod
+    def default_settings(cls, task: str) -> RecurrentMixtureSettings:
+        return RecurrentMixtureSettings(**tuned("mdn", task))
+
+    @property
+    def _mixture(self) -> Mixture:
+        return Mixture(self.settings.components, self.settings.min_noise)
+
+    def _output_size(self) -> int:
+        return self._mixture.size(JOINTS)
+
+    def _loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return self._mixture.loss(outputs, targets)
+
+    def _velocities(self, outputs: Tensor, angles: Tensor) -> Tensor:
+        return self._mixture.heaviest(outputs)[0]
+
+    def explain(self) -> str:
+        return f"{self._describe()}\n{self._mixture}"
+
+
+class RecurrentSwitching(RecurrentCloning):
+    """A switching density network: the recurrent network only picks one of some laws."""
+
+    laws: SwitchingDensityNetwork
+
+    @classmethod
+    def default_settings(cls, task: str) -> RecurrentSettings:
+        return RecurrentSettings(**tuned("sdn", task))
+
+    def _means(self, angles: Tensor) -> Tensor:
+        return self.laws.means(angles.double()[:, None], angles[:, :0])
+
+    @torch.no_grad()
+    def _targets(self, angles: list[Floats], velocities: list[Floats]) -> list[Floats]:
+        """Each law's log-density of each step. The gate is then sized for those laws."""
+        limits = (-MAX_JOINT_SPEED, MAX_JOINT_SPEED)
+        self.laws = find_laws(angles, velocities, limits=limits, seed=self.problem.seed)
+        self._build(self.laws.design.modes)
+        return [
+            self.laws.log_density(self._means(torch.tensor(x)), torch.tensor(u).double()).numpy()
+            for x, u in zip(angles, velocities, strict=True)
+        ]
+
+    def _loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return -(outputs.log_softmax(dim=1) + targets).logsumexp(dim=1).mean()
+
+    def _velocities(self, outputs: Tensor, angles: Tensor) -> Tensor:
+        self._modes = outputs.argmax(dim=1)
+        return self._means(angles)[torch.arange(len(angles)), self._modes]
+
+    def estimate(self) -> dict[str, Array]:
+        goals = self.laws.goals()
+        return {
+            "mode": self._modes.numpy(),
+            "goals": np.broadcast_to(goals, (len(self._modes), *goals.shape)),
+        }
+
+    def weights(self) -> dict[str, Array]:
+        return super().weights() | {_LAWS + k: v for k, v in self.laws.arrays().items()}
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        laws = {k.removeprefix(_LAWS): v for k, v in weights.items() if k.startswith(_LAWS)}
+        self.laws = SwitchingDensityNetwork.from_arrays(laws)
+        self._build(self.laws.design.modes)
+        super().set_weights({k: v for k, v in weights.items() if not k.startswith(_LAWS)})
+
+    def explain(self) -> str:
+        gains = np.median(self.laws.gains()["P"].diagonal(0, 1, 2), axis=1)
+        rows = [
+            [str(mode), f"{gain:.1f}", *(f"{angle:z.2f}" for angle in goal)]
+            for mode, (gain, goal) in enumerate(zip(gains, self.laws.goals(), strict=True))
+        ]
+        header = ["mode", "median gain", *(f"joint{k}" for k in range(1, JOINTS + 1))]
+        lines = [self._describe(), "It picks one of these laws, gain·(goal − angle):"]
+        return "\n".join([*lines, *aligned([header, *rows])])

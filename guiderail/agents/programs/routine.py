@@ -1,0 +1,142 @@
+"""A program together with its goals: what each looks like, and how to go there."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.programs.grounding import UPDATES, Grounding
+from guiderail.agents.programs.program import Program
+from guiderail.agents.programs.rig import Rig
+from guiderail.agents.programs.running import Runner
+from guiderail.agents.torch_settings import seeded
+from guiderail.agents.weights import arrays_of, set_arrays
+from guiderail.arrays import Array, Mask, Tree, map_arrays
+from guiderail.tasks.inspection import MAX_GOALS
+
+_EYE = "grounding."
+
+
+class Landmark(NamedTuple):
+    """A goal is the pose above whatever looks like `crop`."""
+
+    crop: Array
+    height: float
+    """Of the tool, in metres."""
+    gain: float
+
+
+class Routine:
+    """A policy, with SB3's `predict`. Its methods return new routines, and leave it as it is."""
+
+    def __init__(
+        self,
+        source: str,
+        goals: Mapping[str, Landmark],
+        grounding: Grounding,
+        scenes: Array,
+        rig: Rig,
+    ) -> None:
+        self.program = Program(source, goals)
+        self.goals, self.grounding, self.scenes, self.rig = dict(goals), grounding, scenes, rig
+        self._runner: Runner | None = None
+
+    def __str__(self) -> str:
+        return str(self.program)
+
+    def edited(self, source: str | Program) -> Self:
+        """With another program over the same goals."""
+        text = source.source if isinstance(source, Program) else source
+        return type(self)(text, self.goals, self.grounding, self.scenes, self.rig)
+
+    def with_goal(self, name: str, crop: Array, *, updates: int = UPDATES, seed: int = 0) -> Self:
+        """With one more goal, at the others' median height and gain. It trains for some seconds."""
+        if not isinstance(name, str) or not name.isprintable() or not name:
+            raise ValueError(f"a goal's name must be a line of text, got {name!r}")
+        if name.casefold() in map(str.casefold, self.goals):
+            raise ValueError(f"there is already a goal {name!r}")
+        if len(self.goals) == MAX_GOALS:
+            raise ValueError(f"a routine may have {MAX_GOALS} goals")
+        height, gain = np.median([goal[1:] for goal in self.goals.values()], axis=0).tolist()
+        goals = self.goals | {name: Landmark(np.array(crop), height, gain)}
+        crops = [goal.crop for goal in goals.values()]
+        grounding = Grounding.learn(crops, self.scenes, updates=updates, seed=seed)
+        return type(self)(self.program.source, goals, grounding, self.scenes, self.rig)
+
+    def predict(
+        self,
+        observation: Tree,
+        state: Any = None,
+        episode_start: Mask | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, None]:
+        """Act on one observation or a batch. `episode_start` must mark each first observation."""
+        if not isinstance(observation, dict):
+            raise ValueError(
+                'a routine needs pictures: make the environment with obs_mode="pixels"'
+            )
+        single = observation["proprioception"].ndim == 1
+        batch = map_arrays(lambda array: array[None], observation) if single else observation
+        images, angles = batch["image"], batch["proprioception"]
+        starting = np.full(len(angles), False if episode_start is None else episode_start, bool)
+        if self._runner is None or len(self._runner.done) != len(angles):
+            self._runner, starting = self._new_runner(len(angles)), np.ones(len(angles), bool)
+        actions = self._runner.velocities(images, angles, starting) / self.rig.max_speed
+        actions = actions.clip(-1, 1).astype(np.float32)
+        return (actions[0] if single else actions), None
+
+    def _new_runner(self, size: int) -> Runner:
+        sequence = np.array([list(self.goals).index(str(goal)) for goal in self.program.expand()])
+        heights, gains = np.array([goal[1:] for goal in self.goals.values()]).T
+        return Runner(size, sequence, heights, gains, self.grounding, self.rig)
+
+    def estimate(self) -> dict[str, Array]:
+        """After `predict`, for each of its batch: the goals' poses, and where the program is."""
+        if (runner := self._runner) is None:
+            return {}
+        lines, size = np.array([step.line for step in self.program.steps]), len(runner.done)
+        return {
+            "sequence": np.broadcast_to(runner.sequence, (size, len(lines))),
+            "done": runner.done.copy(),
+            "goals": runner.poses.copy(),
+            "line": lines[runner.current],
+            "aim": np.array(list(self.goals))[runner.sequence[runner.current]],
+            "source": np.broadcast_to(self.program.source, size),
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        own = {
+            "source": np.array(self.program.source),
+            "rig": np.array(self.rig.model_dump_json()),
+            "scenes": self.scenes,
+            "names": np.array(list(self.goals)),
+            "laws": np.array([goal[1:] for goal in self.goals.values()]),
+        }
+        own |= {f"crop.{k}": goal.crop for k, goal in enumerate(self.goals.values())}
+        return own | {_EYE + name: array for name, array in arrays_of(self.grounding).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        goals = {
+            name: Landmark(arrays[f"crop.{k}"], *arrays["laws"][k].tolist())
+            for k, name in enumerate(arrays["names"].tolist())
+        }
+        with seeded(0):
+            grounding = Grounding(len(goals))
+        set_arrays(grounding, {k.removeprefix(_EYE): v for k, v in arrays.items() if _EYE in k})
+        rig = Rig.model_validate_json(arrays["rig"].item())
+        return cls(arrays["source"].item(), goals, grounding, arrays["scenes"], rig)
+
+    def save(self, path: Path | str) -> None:
+        """Write one .npz file."""
+        write_checkpoint(Path(path), {}, self.arrays())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        """Read what `save` wrote, or a checkpoint of the `program` agent. It never runs code."""
+        arrays = read_checkpoint(Path(path))[1]
+        if "source" not in arrays:
+            raise ValueError(f"{path} is a checkpoint, but not of a routine")
+        return cls.from_arrays(arrays)

@@ -1,0 +1,59 @@
+"""What `execute(goal)` does: look for the goal, and steer for it until the arm is there."""
+
+import numpy as np
+
+from guiderail.agents.programs.grounding import Grounding
+from guiderail.agents.programs.rig import Rig
+from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.envs.core.arm import JOINTS
+
+_SURE = 0.3  # the confidence from which a goal counts as seen
+_THERE = 0.015  # m between the tool and its goal
+
+
+class Runner:
+    """Takes a batch of arms through one sequence of goals.
+
+    It looks once for each visit. A goal that is hidden then is where it was last seen, and for one
+    that it has never seen, the arm waits.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        sequence: Ids,
+        heights: Floats,
+        gains: Floats,
+        grounding: Grounding,
+        rig: Rig,
+    ) -> None:
+        self.sequence, self._heights, self._gains = sequence, heights, gains
+        self._grounding, self._rig = grounding, rig
+        self.done = np.zeros(size, int)
+        self.poses = np.full((size, len(heights), JOINTS), np.nan)
+
+    @property
+    def current(self) -> Ids:
+        """Each arm's place in the sequence. At the end it holds the last goal."""
+        return np.minimum(self.done, len(self.sequence) - 1)
+
+    def velocities(self, images: Array, angles: Floats, starting: Mask) -> Floats:
+        self.done[starting], self.poses[starting] = 0, np.nan
+        tool, goal = map(self._rig.tool_position, (angles, self._wanted()))
+        arrived = (np.linalg.norm(tool - goal, axis=1) < _THERE) & (self.done < len(self.sequence))
+        self.done += arrived
+        if len(rows := np.flatnonzero(arrived | np.isnan(self._wanted()[:, 0]))):
+            self._look(rows, images[rows])
+        gains = self._gains[self.sequence[self.current], None]
+        return np.nan_to_num(gains * (self._wanted() - angles))
+
+    def _wanted(self) -> Floats:
+        return self.poses[np.arange(len(self.done)), self.sequence[self.current]]
+
+    def _look(self, rows: Ids, images: Array) -> None:
+        pixels, confidence = self._grounding.find(images)
+        which, goals = np.nonzero(confidence > _SURE)
+        places = self._rig.on_table(pixels[which, goals], images.shape[1:3])
+        fine = self._rig.reaches(places, self._heights[goals])
+        poses = self._rig.pose(places, self._heights[goals])
+        self.poses[rows[which[fine]], goals[fine]] = poses[fine]
