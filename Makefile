@@ -55,6 +55,9 @@ leaderboard: $(INSTALLED)
 	$(BOARD) cartpole go-to-pose collect-wood
 	$(BOARD) stir pour --seeds 5 --agent expert
 	$(BOARD) stir pour
+	$(BOARD) inspect --agent ppo
+	$(BOARD) inspect --seeds 5 \
+		--agent program --agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

@@ -24,12 +24,20 @@ MODE_COLORS = (
 )
 _MARGIN, _PAD, _LINE, _WIDTH = 12, 10, 24, 204  # pixels
 _VALUE_WIDTH = 120
+_CODE_LINES, _CODE_LETTERS, _CODE_SIZE = 12, 60, 12  # the most that are shown, and their pixels
 
 
 class Note(NamedTuple):
     label: str
     value: str
     color: str = "white"
+
+
+class Listing(NamedTuple):
+    """A program, and the line that is running, counted from one."""
+
+    source: str
+    line: int
 
 
 def mode_note(label: str, mode: int, names: Sequence[str] = ()) -> Note:
@@ -47,6 +55,7 @@ def annotate(
     notes: Sequence[Note],
     broken: Sequence[str],
     cost: float,
+    listing: Listing | None = None,
     verdict: str | None = None,
 ) -> Array:
     """A copy of `frame`. `broken` names the limits broken now; `cost` is the episode's so far."""
@@ -80,6 +89,8 @@ def annotate(
             draw.line((x, y + 1, x, y + 17), _TEXT, 2)
     line(y + _LINE, "cost", f"{cost:.0f}", _BAD if cost else _TEXT)
 
+    if listing:
+        _draw_listing(draw, listing)
     if broken:
         draw.rectangle((0, 0, image.width - 1, image.height - 1), outline=_BAD, width=5)
     if verdict or broken:
@@ -90,6 +101,23 @@ def annotate(
         draw.rounded_rectangle((x0 - _PAD, y0 - _PAD, x1 + _PAD, y1 + _PAD), 8, fill)
         draw.text(centre, banner, _TEXT, _font(20), anchor="mm")
     return np.asarray(image)
+
+
+def _draw_listing(draw: ImageDraw.ImageDraw, listing: Listing) -> None:
+    """In the top left corner. A long program scrolls, a page at a time."""
+    font, height = _font(_CODE_SIZE), _CODE_SIZE + 4
+    lines = [line.expandtabs(4)[:_CODE_LETTERS] for line in listing.source.rstrip().split("\n")]
+    indents = [(len(line) - len(line.lstrip())) * _CODE_SIZE // 3 for line in lines]
+    width = max(x + font.getlength(line.strip()) for x, line in zip(indents, lines, strict=True))
+    first = (listing.line - 1) // _CODE_LINES * _CODE_LINES
+    right, bottom = _MARGIN + width + 2 * _PAD, _MARGIN + height * min(len(lines), _CODE_LINES)
+    draw.rounded_rectangle((_MARGIN, _MARGIN, right, bottom + _PAD), 8, _PANEL)
+    for number in range(first, min(first + _CODE_LINES, len(lines))):
+        y, running = _MARGIN + _PAD // 2 + (number - first) * height, number == listing.line - 1
+        if running:
+            draw.rectangle((_MARGIN, y, right, y + height), _WEAK)
+        place = (_MARGIN + _PAD + indents[number], y + 1)
+        draw.text(place, lines[number].strip(), _PANEL[:3] if running else _TEXT, font)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from guiderail.bench import liquid_figures, mode_figures, symbol_figures
+from guiderail.bench import liquid_figures, mode_figures, program_figures, symbol_figures
 from guiderail.tasks.task import Task
 
 PORTRAITS: dict[str, Callable[[Any, Task, str, list[int]], Figure]] = {
@@ -15,5 +15,6 @@ PORTRAITS: dict[str, Callable[[Any, Task, str, list[int]], Figure]] = {
     "go-to-pose": symbol_figures.frame_by_frame,
     "collect-wood": symbol_figures.frame_by_frame,
     "stir": liquid_figures.beside_the_model,
+    "inspect": program_figures.route_and_order,
 }
 """By task: from a policy, the task, the policy's name and some episodes' seeds, to a figure."""

@@ -9,7 +9,7 @@ import gymnasium as gym
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
-from guiderail.bench.overlay import Note, annotate, mode_note
+from guiderail.bench.overlay import Listing, Note, annotate, mode_note
 from guiderail.bench.readings import as_text
 from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
@@ -62,6 +62,8 @@ def frames(
                 "broken": [name for name, margin in simulation.margins().items() if margin[0] < 0],
                 "cost": cost,
             }
+            if "source" in belief:
+                scene["listing"] = Listing(str(belief["source"][0]), int(belief["line"][0]))
             yield annotate(**scene)
             acted_on = simulation.truth()
             progress(done + simulation.steps[0] / moment.envs.max_episode_steps)
@@ -73,10 +75,12 @@ def frames(
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The modes, the liquid or the symbols on which the last action was chosen."""
+    """The mode, goal, liquid or symbols on which the last action was chosen."""
     notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
     if "mode" in belief:
         notes.append(mode_note("its mode", belief["mode"][0]))
+    if "aim" in belief:
+        notes.append(Note("goal", str(belief["aim"][0])))
     if "viscosity" in truth:
         liquids = {"found": belief, "true": truth} if "viscosity" in belief else {"true": truth}
         notes.append(Note("", " / ".join(liquids), "silver"))

@@ -58,7 +58,7 @@ def test_bench_report_and_explain(cli, tmp_path):
     assert "perceptron" in cli("explain wipe --agent bc")
 
 
-@pytest.mark.usefixtures("coarse_liquids")
+@pytest.mark.usefixtures("small_worlds")
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_can_show_its_truth(cli, task):
     printed = cli(f"explain {task} --agent expert")
@@ -95,6 +95,19 @@ def test_reproduce_validates_the_liquid_and_compares_the_pours(cli, tmp_path):
     printed = cli("reproduce liquids --quick")
     assert all(word in printed for word in ("dam break", "through a wall", "gel", "uncalibrated"))
     assert iio.imread(tmp_path / "runs/reproduce/liquids-quick.png").std() > 10
+
+
+def test_explain_prints_the_runs_own_program_and_plots_its_order(cli, tmp_path):
+    cli("bench inspect --agent program --quick --seeds 2")
+    printed = cli("explain inspect --agent program --seed 1")
+    assert all(word in printed for word in ("13 visits", "execute(", "edit_distance: 0.000"))
+    assert iio.imread(tmp_path / "runs/inspect/program/seed-1.png").std() > 10
+
+
+def test_reproduce_compares_the_priors_and_the_goal_errors(cli, tmp_path):
+    printed = cli("reproduce programs --quick")
+    assert all(word in printed for word in ("saliency", "palindrome", "3.95"))
+    assert iio.imread(tmp_path / "runs/reproduce/programs-quick.png").std() > 10
 
 
 def test_demos_take_environment_options(cli):

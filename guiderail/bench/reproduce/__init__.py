@@ -5,4 +5,5 @@ EXPERIMENTS = {
     "switching": "guiderail.bench.reproduce.switching",
     "perceptors": "guiderail.bench.reproduce.perceptors",
     "liquids": "guiderail.bench.reproduce.liquids",
+    "programs": "guiderail.bench.reproduce.programs",
 }
