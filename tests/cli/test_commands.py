@@ -61,7 +61,7 @@ def test_bench_report_and_explain(cli, tmp_path):
 @pytest.mark.usefixtures("small_worlds")
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_can_show_its_truth(cli, task):
-    printed = cli(f"explain {task} --agent expert")
+    printed = cli(f"explain {task} --agent expert --seed 1")
     assert "The truth" in printed
     assert "succeeded" in printed
 

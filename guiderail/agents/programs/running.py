@@ -7,7 +7,9 @@ from guiderail.agents.programs.rig import Rig
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core.arm import JOINTS
 
-_SURE = 0.3  # the confidence from which a goal counts as seen
+# The confidence from which a goal counts as seen, and as moved. When the arm hides a goal, the best
+# match is some other thing, and can reach one half.
+_SEEN, _MOVED = 0.4, 0.6
 _THERE = 0.015  # m between the tool and its goal
 
 
@@ -52,7 +54,8 @@ class Runner:
 
     def _look(self, rows: Ids, images: Array) -> None:
         pixels, confidence = self._grounding.find(images)
-        which, goals = np.nonzero(confidence > _SURE)
+        needed = np.where(np.isnan(self.poses[rows, :, 0]), _SEEN, _MOVED)
+        which, goals = np.nonzero(confidence > needed)
         places = self._rig.on_table(pixels[which, goals], images.shape[1:3])
         fine = self._rig.reaches(places, self._heights[goals])
         poses = self._rig.pose(places, self._heights[goals])

@@ -117,7 +117,8 @@ def predicted(name: str, quick: bool) -> tuple[Floats, Mask]:
     """An agent's error in the goal, in degrees, at each step of episodes that it has not seen.
 
     The goal is the one that its action implies under the expert's gain, so steps on which the law
-    is clipped are left out. With the errors comes whether the expert turned at that step.
+    is clipped are left out. With the errors comes whether each step lies between a visit and the
+    expert's turn away from it, whose moment is partly chance.
     """
     program = 1 if quick else 0
     task = replace(TASK.quick() if quick else TASK, env_options=TASK.for_run(program).env_options)
@@ -135,5 +136,8 @@ def predicted(name: str, quick: bool) -> tuple[Floats, Mask]:
         free = np.abs(wanted).max(axis=1) < MAX_JOINT_SPEED
         misses = np.degrees((MAX_JOINT_SPEED * np.array(actions) - wanted) / gains)
         errors.append(np.sqrt(np.mean(misses**2, axis=1))[free])
-        turning.append(np.isin(np.arange(len(angles)), given.turns)[free])
+        truth = given.episode.truth
+        lingering = given.aims != truth["sequence"][0][truth["done"][:-1]]
+        lingering[given.turns] = True
+        turning.append(lingering[free])
     return np.concatenate(errors), np.concatenate(turning)

@@ -47,7 +47,7 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         ),
         Table(
             "Root-mean-square error of the predicted goal, in degrees",
-            ["agent", "the talk", "every step", "but where the expert turns", "median step"],
+            ["agent", "the talk", "every step", "between objects", "median step"],
             [
                 [name, f"{_TALK[name]}", *(f"{error:.2f}" for error in errors)]
                 for name, errors in goals.items()
@@ -90,16 +90,17 @@ def _figure(methods: dict[str, Any], goals: dict[str, Any], saliency: Floats) ->
         axes.imshow(picture, cmap="magma")
         axes.set(title=title, xticks=[], yticks=[])
     errors = {method: _goal_errors(runs) for method, runs in methods.items()}
-    _pairs(priors, errors, ("all visits", "it turns early"), "Goals of the segments")
-    errors = {name: (each[1], _TALK[name]) for name, each in goals.items()}
-    _pairs(networks, errors, ("ours, without the turns", "the talk"), "Goals of the networks")
+    _bars(priors, errors, ("all visits", "it turns early"), "Goals of the segments")
+    talk = {name: (*each[:2], _TALK[name]) for name, each in goals.items()}
+    _bars(networks, talk, ("every step", "between objects", "the talk"), "Goals of the networks")
     return figure
 
 
-def _pairs(axes: Any, values: dict[str, Any], labels: tuple[str, str], title: str) -> None:
-    places = np.arange(len(values))
-    for k, color in enumerate((BLUE, GREY)):
-        heights = [pair[k] for pair in values.values()]
-        axes.bar(places + 0.4 * (k - 0.5), heights, 0.38, color=color, label=labels[k])
-    axes.set_xticks(places, list(values), fontsize="small")
+def _bars(axes: Any, values: dict[str, Any], labels: tuple[str, ...], title: str) -> None:
+    places, width = np.arange(len(values)), 0.8 / len(labels)
+    for k, (label, color) in enumerate(zip(labels, (BLUE, ORANGE, GREY), strict=False)):
+        heights = [each[k] for each in values.values()]
+        axes.bar(places - 0.4 + width * (k + 0.5), heights, 0.95 * width, color=color, label=label)
+    axes.set_xticks(places, [name.replace("-", "-\n") for name in values])
+    axes.margins(y=0.3)
     tidy(axes, title=title, ylabel="error, °")

@@ -188,6 +188,19 @@ def test_it_carries_its_program_to_moved_objects(routine, given):
     assert not scores["edit_distance"].any()
 
 
+@pytest.mark.parametrize(("confidence", "follows"), [(0.5, False), (0.8, True)])
+def test_only_a_sure_sighting_replaces_an_earlier_one(routine, monkeypatch, confidence, follows):
+    mine = routine.edited('execute("red")\nexecute("blue")')
+    observation = gym.make(ID, obs_mode="pixels").reset(seed=0)[0]
+    mine.predict(observation, episode_start=True)
+    [before], count = mine.estimate()["goals"], len(mine.goals)
+    elsewhere = np.full((1, count, 2), 45.0), np.full((1, count), confidence)
+    monkeypatch.setattr(mine.grounding, "find", lambda _: elsewhere)
+    mine.predict(observation | {"proprioception": before[list(mine.goals).index("red")]})
+    assert mine.estimate()["aim"].tolist() == ["blue"]
+    assert np.array_equal(mine.estimate()["goals"][0], before) != follows
+
+
 def test_a_user_adds_a_goal_edits_saves_and_runs(routine, tmp_path):
     env = gym.make(ID, split="shifted", obs_mode="pixels")
     image = env.reset(seed=5)[0]["image"]
