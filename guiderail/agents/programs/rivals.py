@@ -10,7 +10,7 @@ from guiderail.agents.agent import Agent, Problem, Settings
 from guiderail.agents.baselines.mdn import Mixture
 from guiderail.agents.programs.agent import steps_of
 from guiderail.agents.programs.visuomotor import Visuomotor
-from guiderail.agents.switching import SwitchingDensityNetwork, find_laws
+from guiderail.agents.switching import SwitchingDensityNetwork, find_laws, refit_laws
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.agents.training import Training, Use
 from guiderail.agents.tuned import tuned
@@ -80,6 +80,10 @@ class RecurrentCloning(Agent):
                 stretch=self.settings.stretch,
                 progress=training.progress,
             )
+            self._finish(images, angles, velocities)
+
+    def _finish(self, images: list[Array], angles: list[Floats], velocities: list[Floats]) -> None:
+        """Whatever else is learned once the network has been."""
 
     def begin(self, batch_size: int) -> None:
         self._state = self.network.blank(batch_size)
@@ -155,6 +159,15 @@ class RecurrentSwitching(RecurrentCloning):
 
     def _loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return -(outputs.log_softmax(dim=1) + targets).logsumexp(dim=1).mean()
+
+    @torch.no_grad()
+    def _finish(self, images: list[Array], angles: list[Floats], velocities: list[Floats]) -> None:
+        """Without a gate, a rare law had also taken passing steps of the others."""
+        logits = [
+            self.network(torch.tensor(seen)[None], torch.tensor(poses)[None])[0][0]
+            for seen, poses in zip(images, angles, strict=True)
+        ]
+        refit_laws(self.laws, angles, velocities, torch.cat(logits).double().log_softmax(dim=1))
 
     def _velocities(self, outputs: Tensor, angles: Tensor) -> Tensor:
         self._modes = outputs.argmax(dim=1)

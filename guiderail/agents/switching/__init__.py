@@ -5,7 +5,7 @@ docs/switching.md is the manual.
 
 from guiderail.agents.switching.controller import Controller
 from guiderail.agents.switching.description import describe
-from guiderail.agents.switching.learning import TRAININGS, find_laws, learn_switching
+from guiderail.agents.switching.learning import TRAININGS, find_laws, learn_switching, refit_laws
 from guiderail.agents.switching.network import Design, SwitchingDensityNetwork
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "describe",
     "find_laws",
     "learn_switching",
+    "refit_laws",
 ]

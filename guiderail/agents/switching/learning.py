@@ -112,6 +112,11 @@ def find_laws(
     return network
 
 
+def refit_laws(network: Network, states: Episodes, actions: Episodes, gate: Tensor) -> None:
+    """Improve the laws of `find_laws`, under a gate's log-probabilities for all steps, (n, K)."""
+    _refit_laws(network, as_steps(states, actions, None, None, 0), gate)
+
+
 def _blank(design: Design, steps: Steps, limits: Tensor, modes: int) -> Network:
     network = Network(design.model_copy(update={"modes": modes}))
     network.adapt(steps, limits)
@@ -203,9 +208,10 @@ def _from_random_starts(
 
 
 @torch.no_grad()
-def _refit_laws(network: Network, steps: Steps) -> None:
-    """The laws that maximise the exact likelihood under the present gate."""
-    gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
+def _refit_laws(network: Network, steps: Steps, gate: Tensor | None = None) -> None:
+    """The laws that maximise the exact likelihood under a gate, by default the network's own."""
+    if gate is None:
+        gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
     noise = network.noise / network.action_spread
     laws = Mixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
     network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
