@@ -14,7 +14,7 @@ from guiderail.envs.routines import Block, Goal, Loop, Palindrome
 
 MAX_SYMBOLS = 400
 EDIT_COST = 4.5
-"""A slip once in a few hundred symbols takes about that many symbols' worth of bits to describe."""
+"""With less, more deliberate exceptions are taken for slips, and hardly more slips are mended."""
 _LONGEST_MENDED = 40  # symbols in the lap of a loop that may have slips
 
 
