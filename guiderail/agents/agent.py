@@ -1,19 +1,18 @@
 """The agent protocol."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from gymnasium import Space
 from pydantic import BaseModel
 
 from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
 from guiderail.agents.training import Training, Use
-from guiderail.arrays import Array, Mask, Tree
+from guiderail.arrays import Array, Tree
 from guiderail.envs.core.layout import Layout
-from guiderail.tasks.policy import as_batch
+from guiderail.tasks.policy import Batched, as_batch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +32,7 @@ class Settings(BaseModel, extra="forbid"):
     """An agent's hyperparameters. Results and checkpoints record them."""
 
 
-class Agent(ABC):
+class Agent(Batched):
     """Fits, acts, saves, loads and explains itself. A subclass needs `act` and `explain`."""
 
     uses: ClassVar[frozenset[Use]] = frozenset()
@@ -42,7 +41,6 @@ class Agent(ABC):
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         self.problem = problem
         self.settings = settings or self.default_settings(problem.task)
-        self._batch_size = 0
 
     @classmethod
     def default_settings(cls, task: str) -> Settings:
@@ -53,15 +51,8 @@ class Agent(ABC):
         """Whether it needs `fit`, or a checkpoint, before it can act."""
         return cls.fit is not Agent.fit
 
-    def fit(self, training: Training) -> None:  # noqa: B027
+    def fit(self, training: Training) -> None:
         """Learn, within the budget. An agent that learns only as it acts leaves this alone."""
-
-    def begin(self, batch_size: int) -> None:  # noqa: B027
-        """Make room for whatever is remembered during `batch_size` parallel episodes."""
-
-    @abstractmethod
-    def act(self, observations: Tree, starting: Mask) -> Array:
-        """Actions for a batch. Forget the past of the rows where an episode is `starting`."""
 
     @abstractmethod
     def explain(self) -> str:
@@ -71,28 +62,14 @@ class Agent(ABC):
         """Its belief about the hidden structure, keyed like `truth()`, batch axis first."""
         return None
 
-    def predict(
-        self,
-        observation: Tree,
-        state: Any = None,
-        episode_start: Mask | None = None,
-        deterministic: bool = True,
-    ) -> tuple[Array, None]:
-        """Act on one observation or a batch. `episode_start` must mark each first observation."""
-        batch, size, single = as_batch(observation, self.problem.observation_space)
-        starting = np.full(size, False if episode_start is None else episode_start, bool)
-        if size != self._batch_size:
-            self._batch_size = size
-            self.begin(size)
-            starting[:] = True
-        actions = self.act(batch, starting)
-        return (actions[0] if single else actions), None
+    def _as_batch(self, observation: Tree) -> tuple[Tree, int, bool]:
+        return as_batch(observation, self.problem.observation_space)
 
     def weights(self) -> dict[str, Array]:
         """Everything that `fit` learned, normalisation included."""
         return {}
 
-    def set_weights(self, weights: dict[str, Array]) -> None:  # noqa: B027
+    def set_weights(self, weights: dict[str, Array]) -> None:
         """Take back what `weights` returned."""
 
     def save(self, path: Path) -> None:

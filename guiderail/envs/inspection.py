@@ -18,7 +18,7 @@ from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import Stage
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
-from guiderail.envs.core.physics import load_scene
+from guiderail.envs.core.physics import Scene, load_scene
 from guiderail.envs.core.simulation import Outcome, Simulation
 
 NAMES = ("red", "green", "blue", "yellow", "purple", "orange")
@@ -77,6 +77,12 @@ def visits_of(program: int | Sequence[int | str]) -> Ids:
     return np.array(visits)
 
 
+def equipped_scene() -> Scene:
+    scene = load_scene("inspect.xml")
+    arm.equip(scene, load_scene("probe.xml"), "joint")
+    return scene
+
+
 class Inspect(Simulation):
     CONTROL_PERIOD = 0.1
     PARAMETERS = {
@@ -100,9 +106,7 @@ class Inspect(Simulation):
 
     def __init__(self, *, program: int | Sequence[int | str] = 0, **options: Any) -> None:
         self.sequence = visits_of(program)
-        scene = load_scene("inspect.xml")
-        arm.equip(scene, load_scene("probe.xml"), "joint")
-        super().__init__(scene, action_space=unit_box(arm.JOINTS), **options)
+        super().__init__(equipped_scene(), action_space=unit_box(arm.JOINTS), **options)
         self.arm = arm.Arm(self.physics, "joint")
         self._bump = self.physics.sensor("bump")
         self._places = self.parameters["places"]

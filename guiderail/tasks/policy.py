@@ -1,8 +1,11 @@
 """Stable-Baselines3's `predict`, which every policy here speaks, and the scripted experts."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
 
 from guiderail.arrays import Array, Mask, Tree, map_arrays
 from guiderail.envs.core.simulation import Simulation
@@ -45,6 +48,40 @@ def as_batch(observation: Tree, space: Any) -> tuple[Tree, int, bool]:
     single = is_single(observation, space)
     batch = map_arrays(lambda array: array[None], observation) if single else observation
     return batch, len(next(iter(batch.values())) if isinstance(batch, dict) else batch), single
+
+
+class Batched(ABC):
+    """Gives `predict` to a policy that acts on batches, and keeps its memory itself."""
+
+    _batch_size = 0
+
+    @abstractmethod
+    def _as_batch(self, observation: Tree) -> tuple[Tree, int, bool]:
+        """`as_batch`, in its own observation space."""
+
+    def begin(self, batch_size: int) -> None:  # noqa: B027
+        """Make room for whatever is remembered during `batch_size` parallel episodes."""
+
+    @abstractmethod
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        """Actions for a batch. Forget the past of the rows where an episode is `starting`."""
+
+    def predict(
+        self,
+        observation: Tree,
+        state: Any = None,
+        episode_start: Mask | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, None]:
+        """Act on one observation or a batch. `episode_start` must mark each first observation."""
+        batch, size, single = self._as_batch(observation)
+        starting = np.full(size, False if episode_start is None else episode_start, bool)
+        if size != self._batch_size:
+            self._batch_size = size
+            self.begin(size)
+            starting[:] = True
+        actions = self.act(batch, starting)
+        return (actions[0] if single else actions), None
 
 
 @dataclass(frozen=True)

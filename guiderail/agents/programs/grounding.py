@@ -62,7 +62,8 @@ class Grounding(nn.Module):
         patches of the scenes, and itself in other hues.
         """
         pictures = check_images(scenes)
-        scale, rooms = _CELLS / pictures.shape[1], _in_cells(pictures, _CELLS / pictures.shape[1])
+        scale = _CELLS / pictures.shape[1]
+        rooms = _in_cells(pictures, scale)
         squares = torch.cat([_square(crop, scale, pictures.shape[1:3]) for crop in crops])
         with seeded(seed):
             network = cls(len(crops))

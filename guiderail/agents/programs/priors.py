@@ -48,9 +48,10 @@ def saliency_prior(motion: Motion, saliency: Floats, rig: Rig) -> Prior:
     shares = saliency.reshape(len(motion), -1)[:, near] + 1e-30
     shares /= shares.sum(axis=1, keepdims=True)
     weights = np.median(shares, axis=0).astype(float) ** 2
+    candidates, chances = pixels[near], weights / weights.sum()
 
     def draw(step: int, count: int, generator: np.random.Generator) -> Floats:
-        chosen = generator.choice(pixels[near], count, p=weights / weights.sum())
+        chosen = generator.choice(candidates, count, p=chances)
         places = rig.on_table(chosen + generator.uniform(-0.5, 0.5, chosen.shape), size)
         return rig.pose(places, height)
 

@@ -8,7 +8,6 @@ from pydantic import BaseModel, PositiveFloat
 from guiderail.arrays import Floats, Mask
 from guiderail.envs import inspection
 from guiderail.envs.core import arm
-from guiderail.envs.core.physics import load_scene
 
 Vector = tuple[float, float, float]
 _CLOSE = 1e-3  # m
@@ -34,9 +33,7 @@ class Rig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     @classmethod
     def of_inspect(cls) -> Self:
         """That of Inspect-v0."""
-        scene = load_scene("inspect.xml")
-        arm.equip(scene, load_scene("probe.xml"), "joint")
-        model = scene.compile()
+        model = inspection.equipped_scene().compile()
         camera = model.camera("observation")
         return cls(
             camera_position=camera.pos0.tolist(),

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from gymnasium import spaces
 
 from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
 from guiderail.agents.programs.grounding import UPDATES, Grounding
@@ -13,8 +14,10 @@ from guiderail.agents.programs.rig import Rig
 from guiderail.agents.programs.running import Runner
 from guiderail.agents.torch_settings import seeded
 from guiderail.agents.weights import arrays_of, set_arrays
-from guiderail.arrays import Array, Mask, Tree, map_arrays
+from guiderail.arrays import Array, Mask, Tree
+from guiderail.envs.core.arm import JOINTS
 from guiderail.tasks.inspection import MAX_GOALS
+from guiderail.tasks.policy import Batched, as_batch
 
 _EYE = "grounding."
 
@@ -28,7 +31,7 @@ class Landmark(NamedTuple):
     gain: float
 
 
-class Routine:
+class Routine(Batched):
     """A policy, with SB3's `predict`. Its methods return new routines, and leave it as it is."""
 
     def __init__(
@@ -41,7 +44,10 @@ class Routine:
     ) -> None:
         self.program = Program(source, goals)
         self.goals, self.grounding, self.scenes, self.rig = dict(goals), grounding, scenes, rig
-        self._runner: Runner | None = None
+        self._space = spaces.Dict(
+            image=spaces.Box(0, 255, scenes.shape[1:], np.uint8),
+            proprioception=spaces.Box(-np.inf, np.inf, (JOINTS,)),
+        )
 
     def __str__(self) -> str:
         return str(self.program)
@@ -65,38 +71,28 @@ class Routine:
         grounding = Grounding.learn(crops, self.scenes, updates=updates, seed=seed)
         return type(self)(self.program.source, goals, grounding, self.scenes, self.rig)
 
-    def predict(
-        self,
-        observation: Tree,
-        state: Any = None,
-        episode_start: Mask | None = None,
-        deterministic: bool = True,
-    ) -> tuple[Array, None]:
-        """Act on one observation or a batch. `episode_start` must mark each first observation."""
+    def _as_batch(self, observation: Tree) -> tuple[Tree, int, bool]:
         if not isinstance(observation, dict):
             raise ValueError(
                 'a routine needs pictures: make the environment with obs_mode="pixels"'
             )
-        single = observation["proprioception"].ndim == 1
-        batch = map_arrays(lambda array: array[None], observation) if single else observation
-        images, angles = batch["image"], batch["proprioception"]
-        starting = np.full(len(angles), False if episode_start is None else episode_start, bool)
-        if self._runner is None or len(self._runner.done) != len(angles):
-            self._runner, starting = self._new_runner(len(angles)), np.ones(len(angles), bool)
-        actions = self._runner.velocities(images, angles, starting) / self.rig.max_speed
-        actions = actions.clip(-1, 1).astype(np.float32)
-        return (actions[0] if single else actions), None
+        return as_batch({key: observation[key] for key in self._space}, self._space)
 
-    def _new_runner(self, size: int) -> Runner:
+    def begin(self, batch_size: int) -> None:
         sequence = np.array([list(self.goals).index(str(goal)) for goal in self.program.expand()])
         heights, gains = np.array([goal[1:] for goal in self.goals.values()]).T
-        return Runner(size, sequence, heights, gains, self.grounding, self.rig)
+        self._runner = Runner(batch_size, sequence, heights, gains, self.grounding, self.rig)
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        images, angles = observations["image"], observations["proprioception"]
+        actions = self._runner.velocities(images, angles, starting) / self.rig.max_speed
+        return actions.clip(-1, 1).astype(np.float32)
 
     def estimate(self) -> dict[str, Array]:
         """After `predict`, for each of its batch: the goals' poses, and where the program is."""
-        if (runner := self._runner) is None:
+        if not (size := self._batch_size):
             return {}
-        lines, size = np.array([step.line for step in self.program.steps]), len(runner.done)
+        runner, lines = self._runner, np.array([step.line for step in self.program.steps])
         return {
             "sequence": np.broadcast_to(runner.sequence, (size, len(lines))),
             "done": runner.done.copy(),
