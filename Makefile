@@ -38,8 +38,8 @@ lint: $(INSTALLED)
 speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/wiping.py .peers/bin/python
 	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
-	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
+	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 
 # Runs the rows that are missing, and rewrites the page.
 leaderboard: $(INSTALLED)

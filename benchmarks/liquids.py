@@ -133,13 +133,13 @@ def main(peers_python: Path, rounds: int = 3) -> None:
         rows.append((f"simulated ms, one {name}-v0", name, "real time", "real", 1))
         if CORES > 1:
             rows.append((f"16 of {name}-v0, two threads", f"{name}/2", "one", f"{name}/1", 1.7))
-    for what, label, target in (
-        ("wider", "particle-steps, wider", None),
-        ("finer", "particle-steps, finer", None),
-        ("memory", "particles a MB", LINEAR),
+    for what, label in (
+        ("wider", "particle-steps, wider"),
+        ("finer", "particle-steps, finer"),
+        ("memory", "particles a MB"),
     ):
         for size in SIZES[1:]:
-            base = (f"of {SIZES[0]:,}", f"{what}/{SIZES[0]}", target)
+            base = (f"of {SIZES[0]:,}", f"{what}/{SIZES[0]}", LINEAR)
             rows.append((f"{label}, of {size:,}", f"{what}/{size}", *base))
     raise typer.Exit(not compare(rates, rows))
 
