@@ -19,7 +19,6 @@ import numpy as np
 import typer
 from comparing import CORES, compare
 from peers import splishsplash as peer
-from peers.measure import rate
 
 import guiderail
 from guiderail.envs.liquid import (
@@ -37,6 +36,7 @@ from guiderail.envs.liquid.validation import CUP, DEPTH, filled_cup
 
 STEPS, ERRORS = (0.001, 0.002, 0.004), (0.05, 0.2, 1.0)  # the peer's, in s and in %
 SIZES = (1_500, 5_000, 15_000)
+TURNS, TURN = 40, 150_000  # a turn is this many particle-steps
 LINEAR = 0.77  # a particle of a larger liquid may cost 1.3 times as much
 
 
@@ -89,16 +89,30 @@ def finer(particles: int) -> Fluid:
     return filled_cup(LIQUIDS["water"], particles)
 
 
-def growth(fill: Callable[[int], Fluid], particles: int) -> tuple[float, float]:
-    """Particle-steps a second, and particles a megabyte at the peak."""
-    fill(particles)  # settles it
+def step(fluid: Fluid) -> None:
+    fluid.advance(0.8 * fluid.spacing)  # s; short enough to be one step at every size
+
+
+def particle_steps(fill: Callable[[int], Fluid]) -> dict[int, float]:
+    """A second, by size. The sizes take short turns, so that they meet the same machine."""
+    fluids, seconds = [fill(size) for size in SIZES], dict.fromkeys(SIZES, 0.0)
+    for _, fluid in product(range(20), fluids):
+        step(fluid)
+    for _, fluid in product(range(TURNS), fluids):
+        started = time.perf_counter()
+        for _ in range(TURN // fluid.count):
+            step(fluid)
+        seconds[fluid.count] += time.perf_counter() - started
+    return {size: TURNS * TURN / seconds[size] for size in SIZES}
+
+
+def particles_a_megabyte(particles: int) -> float:
+    finer(particles)  # settles it
     tracemalloc.start()  # which sees Numba's arrays as well as NumPy's
-    fluid = fill(particles)
-    period = 0.8 * fluid.spacing  # s; short enough to be one step at every size
-    fluid.advance(period)
+    step(finer(particles))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return particles * rate(lambda: fluid.advance(period)), particles * 1e6 / peak
+    return particles * 1e6 / peak
 
 
 def main(peers_python: Path, rounds: int = 3) -> None:
@@ -119,9 +133,9 @@ def main(peers_python: Path, rounds: int = 3) -> None:
         for name in ("Stir", "Pour"):
             rates |= {f"{name}/{n}": simulated_ms(name, 16, n) for n in {1, min(CORES, 2)}}
             rates[name] = simulated_ms(name, 1, 1)
-        for size in SIZES:
-            rates[f"wider/{size}"], _ = growth(wider, size)
-            rates[f"finer/{size}"], rates[f"memory/{size}"] = growth(finer, size)
+        for fill in (wider, finer):
+            rates |= {f"{fill.__name__}/{size}": v for size, v in particle_steps(fill).items()}
+        rates |= {f"memory/{size}": particles_a_megabyte(size) for size in SIZES}
         measured.append(rates)
     rates = {name: median(each[name] for each in measured) for name in measured[0]} | {"real": 1000}
 

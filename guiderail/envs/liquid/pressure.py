@@ -17,6 +17,9 @@ F = np.float32
 _RELAXATION, _MOST_MOMENTUM, _MOST_ITERATIONS = 0.55, 0.75, 30
 _TOLERANCE = 0.0014  # the mean change of density that one step may leave unanswered
 _RECOVERY = 0.4  # of an error in density, in a longest step; more would ring
+# A body of more particles than this rings sooner, and would spend iterations on its own jitter. So
+# it recovers more slowly.
+_LARGE = 3500
 _LOOSE = 0.1  # a particle this far below the density at rest meets no pressure until it gets there
 
 
@@ -69,10 +72,11 @@ def correct_pressure(
     """Improve on `impulses`, which have already added `pushed` to the velocities."""
     count, sums = len(impulses), around.sums
     recovery, compliance = np.empty(count, F), np.empty(count, F)
+    rate = F(_RECOVERY * min(np.sqrt(_LARGE / count), 1.0) / longest_step)
     for i in range(count):
         excess = around.density[i] - F(1)
         gap = min(excess + F(_LOOSE), F(0))
-        recovery[i] = F(_RECOVERY / longest_step) * (excess - gap) + gap * F(1 / dt)
+        recovery[i] = rate * (excess - gap) + gap * F(1 / dt)
         gradient = load(sums, ROWS * i + GRADIENT)
         compliance[i] = F(_RELAXATION) / (
             sums[ROWS * i + SCALARS, 1] + dot(gradient, gradient) + F(0.01)
