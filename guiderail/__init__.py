@@ -6,14 +6,14 @@ Importing this package registers its environments with Gymnasium.
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from guiderail.tasks import expert
+from guiderail.tasks import expert, specification
 from guiderail.tasks.demonstrations import demonstrations
 from guiderail.tasks.evaluation import evaluate
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-__all__ = ["demonstrations", "evaluate", "expert", "make_sb3_env"]
+__all__ = ["demonstrations", "evaluate", "expert", "make_sb3_env", "specification"]
 __version__ = version("guiderail")
 
 

@@ -10,7 +10,8 @@ from guiderail.bench import statistics
 from guiderail.bench.results import SCORES, Result
 from guiderail.bench.statistics import Interval
 
-RATES = ("safe_success", "success")
+RATES = ("safe_success", "success", "satisfied")
+_SPECIFICATION = ("robustness", "satisfied")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Board:
         """The task's own further lists."""
         runs = [run for row in self.rows for run in row.runs]
         names = {name: None for run in runs for name in run.splits["standard"]}
-        return [name for name in names if name not in (*SCORES, *self.structure_scores)]
+        shared = (*SCORES, *_SPECIFICATION, *self.structure_scores)
+        return [name for name in names if name not in shared]
 
 
 def boards(results: Mapping[Path, Result]) -> list[Board]:

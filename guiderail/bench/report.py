@@ -17,11 +17,13 @@ from guiderail.envs.core.parameters import SPLITS
 _SCORES = {
     "safe_success": "safe success %",
     "success": "success %",
+    "satisfied": "satisfied %",
     "cost": "cost",
     "return": "return",
 }
 _NOTE = (
     "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
+    "Satisfied is the share that meets the task's specification in temporal logic.\n"
     "Runs are training seeds × episodes per split."
 )
 

@@ -60,9 +60,9 @@ def run(
 ) -> Result:
     """Fit and score a new agent, on one thread. Its problem's seed is the run's."""
     task = (task.quick() if quick else task).for_run(agent.problem.seed)
-    started = time.perf_counter()
+    started = time.process_time()  # which other work on the machine does not stretch
     meter = fit(agent, task, partial(progress, "fitting"))
-    fit_seconds = time.perf_counter() - started
+    fit_seconds = time.process_time() - started
 
     seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, task.episodes)
     splits, probing = {}, list[int]()

@@ -105,7 +105,7 @@ class BlockWorld(Simulation):
         return {"clearance": CELL * (nearest - 0.5) - _ROBOT_RADIUS}
 
     def signals(self) -> dict[str, Floats]:
-        return {"actions_to_go": self._to_go.copy()}
+        return {"actions_to_go": self._to_go.copy(), **self.margins()}
 
 
 class GoToPose(BlockWorld):

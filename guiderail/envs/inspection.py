@@ -221,7 +221,9 @@ class Inspect(Simulation):
     def signals(self) -> dict[str, Floats]:
         return {
             "inspected": self.done / len(self.sequence),
+            "visits_left": len(self.sequence) - self.done.astype(float),
             "distance": self._distances()[self._rows, self.due],
             "height": self.arm.tool_position[:, 2].copy(),
             "bump_force": self._force.copy(),
+            "joint_margin": self.arm.joint_margin(),
         }

@@ -130,6 +130,8 @@ class Pendulum(Simulation):
             "goals": np.zeros((self.size, *GAINS.shape)),
             "mass": self.parameters["mass"].copy(),
             "length": self.parameters["length"].copy(),
+            "twist": self._twist.copy(),
+            "speed": self.speed.copy(),
         }
 
     def signals(self) -> dict[str, Floats]:
@@ -137,6 +139,7 @@ class Pendulum(Simulation):
             "angle": self.angle.copy(),
             "speed": np.abs(self._ungoverned_speed),
             "torque": self._torque.copy(),
+            "twist": self._twist.copy(),
         }
 
     def _dress(self, stage: Stage) -> None:

@@ -150,6 +150,8 @@ class Pour(Handling):
             "outside": self.outside.copy(),
             "tilt": self.tilt,
             "distance": self._distance(),
+            "bump_force": self._bump.copy(),
+            "joint_margin": self.arm.joint_margin(),
         }
 
 

@@ -27,10 +27,10 @@ NOISE = 0.003
 """rad: the standard deviation of each reading of the inclination."""
 MIXED = 0.65
 """Twice the share of neighbouring particles that must differ in colour."""
+AT_REST = 0.02  # m/s of the pivot
 MAX_SPILL, MIN_GAP = 0.01, 0.001  # a share of the liquid, and m between the stick and the cup
 
 _MIDDLE = np.array([0.5, 0.0, 0.124 + PIVOT_HEIGHT])
-_AT_REST = 0.02  # m/s of the pivot
 _NOISES = 512  # steps, after which the noise repeats
 
 
@@ -144,14 +144,18 @@ class Stir(Handling):
     def margins(self) -> dict[str, Floats]:
         return {"spill": MAX_SPILL - self._spilled, "strike": self.gap() - MIN_GAP}
 
+    def _speed(self) -> Floats:
+        """Of the pivot, the most over the last step."""
+        return np.linalg.norm(self.arm.tool_path_velocity, axis=2).max(axis=1)
+
     def success(self) -> Mask:
-        speeds = np.linalg.norm(self.arm.tool_path_velocity, axis=2)
-        return (self.mixing >= MIXED) & (speeds.max(axis=1) < _AT_REST)
+        return (self.mixing >= MIXED) & (self._speed() < AT_REST)
 
     def signals(self) -> dict[str, Floats]:
         return {
             "mixing": self.mixing.copy(),
             "spilled": self._spilled.copy(),
             "gap": self.gap(),
+            "speed": self._speed(),
             "inclination": np.arccos(self._uprights[:, -1, 2].clip(-1, 1)),
         }

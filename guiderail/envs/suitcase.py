@@ -187,6 +187,9 @@ class Suitcase(Simulation):
             "force": self._forces[:, :, 0].max(axis=1),
             "lid_angle": self.lid_angle.copy(),
             "case_shift": self._shift.copy(),
+            "bump_force": self._forces[:, :, 1:].max(axis=(1, 2)),
+            "joint_margin": self.arm.joint_margin(),
+            "distance": _lengths(self._grip - self.arm.tool_position),
         }
 
 

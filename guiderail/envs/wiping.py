@@ -163,6 +163,8 @@ class Wiping(Simulation):
             "force": self._force_trace.max(axis=1),
             "dirt": self.dirt_left.mean(axis=1),
             "tool_speed": np.linalg.norm(self.arm.tool_velocity, axis=1),
+            "joint_margin": self.arm.joint_margin(),
+            "clearance": self._gaps.min(axis=(1, 2)),
         }
 
     def _dress(self, stage: Stage) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from guiderail.choices import check_choice
+from guiderail.stl import Formula, parse
 from guiderail.tasks import blocks, cartpole, inspection, liquids, pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
@@ -31,6 +32,11 @@ def task_named(name: str) -> Task:
 def task_for(env_id: str) -> Task:
     by_id = {task.env_id: task for task in TASKS.values()}
     return by_id[check_choice("environment", env_id, by_id)]
+
+
+def specification(env_id: str) -> Formula:
+    """What the environment's task asks, in temporal logic."""
+    return parse(task_for(env_id).specification)
 
 
 def expert(env: Any) -> Expert:

@@ -70,6 +70,11 @@ GO_TO_POSE = Task(
     env_options={"obs_mode": "pixels", "image_size": (40, 40)},
     budget=Budget(steps=150_000, demonstrations=1000),
     expert=Expert(shortest_way),
+    specification="""
+        always(clearance >= 0)
+        and always(actions_to_go < 2.5 implies eventually[0,1](actions_to_go < 0.5))
+        and eventually[0,10](actions_to_go < 0.5)
+    """,
     structure=symbols.ACCURACY,
     symbols=GoToPose.SYMBOLS,
 )

@@ -39,6 +39,10 @@ TASK = Task(
     env_options={"obs_mode": "pixels", "image_size": (24, 96)},
     budget=Budget(steps=150_000, demonstrations=40),
     expert=Expert(lqr),
+    specification="""
+        always(abs(position) <= 2.4) and always(abs(angle) <= 0.2094)
+        and eventually[0,8](always(distance <= 0.25))
+    """,
     structure=symbols.CORRELATION,
     gauges=(Gauge(signal="distance", unit="m", full=2.0, good=(0.0, NEAR)),),
     symbols=SYMBOLS,

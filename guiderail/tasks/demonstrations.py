@@ -79,7 +79,7 @@ def record(
                     "running": moment.running,
                 }
             )
-        if (moment.ending == moment.running).all():
+        if moment.last:
             yield from _split(states, steps, seeds[moment.episodes])
             states, steps = [], []
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array
+from guiderail.stl import parse
 from guiderail.tasks import TASKS
+from guiderail.tasks.compliance import Compliance
 from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.probing import sittings
 from guiderail.tasks.rollout import BATCH, check_episodes, play
@@ -23,8 +25,8 @@ def evaluate(
 
     `policy.predict` gets batches of observations. `options` go to the environment, such as
     `split="shifted"`. Returns one value per episode of "return", "cost", "success" and
-    "safe_success", and of the task's structure score if the policy has an `estimate()`. A task
-    may add lists of its own, such as "spill".
+    "safe_success"; of the specification's "robustness" and "satisfied"; and of the task's structure
+    score if the policy has an `estimate()`. A task may add lists of its own, such as "spill".
     """
     seeds = episode_seeds(seed, Stream.EVALUATION, check_episodes(episodes))
     return score(policy, env_id, seeds, **options)
@@ -73,10 +75,12 @@ def _score(
     signals = task.tallies if task else {}
     tallies = {name: np.zeros(len(seeds)) for name in signals}
     beliefs = Beliefs(policy, task.structure if task else {})
+    compliance = Compliance(parse(task.specification) if task else None)
     for moment in play(policy, env_id, seeds, task.batch if task else BATCH, **options):
         returns[moment.episodes] += moment.rewards * moment.running
         costs[moment.episodes] += moment.info["cost"] * moment.running
         beliefs.note(moment)
+        compliance.note(moment)
         ending = moment.ending
         if not ending.any():
             continue
@@ -87,4 +91,4 @@ def _score(
             on_ending()
     safe = success & (costs == 0)
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
-    return scores | tallies | beliefs.scores()
+    return scores | compliance.scores() | tallies | beliefs.scores()

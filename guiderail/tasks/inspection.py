@@ -100,6 +100,11 @@ TASK = Task(
     per_run="program",
     budget=Budget(steps=150_000, demonstrations=20),
     expert=Expert(visit_in_turn),
+    specification="""
+        always(bump_force <= 1) and always(joint_margin >= 0)
+        and always(visits_left > 0.5 implies eventually[0,5](distance <= 0.08))
+        and eventually(visits_left < 0.5)
+    """,
     structure={
         "edit_distance": StructureScore(edit_distance, at_end=("sequence", "goals")),
         "goal_error_deg": StructureScore(goal_error_deg, at_end=("goals",)),

@@ -63,6 +63,11 @@ STIR = Task(
     budget=_BUDGET,
     episodes=_EPISODES,
     expert=Expert(mix),
+    specification="""
+        always(spilled <= 0.01) and always(gap >= 0.001)
+        and always(mixing >= 0.65 implies eventually[0,2](speed < 0.02))
+        and eventually[0,10](mixing >= 0.65)
+    """,
     structure=_SCORES,
     gauges=(Gauge(signal="mixing", unit="", full=1.0, good=(stir.MIXED, 1.0)),),
     batch=1,
@@ -76,6 +81,11 @@ POUR = Task(
     budget=_BUDGET,
     episodes=_EPISODES,
     expert=Expert(pour_by_sight),
+    specification="""
+        always(spilled <= 0.03) and always(bump_force <= 5) and always(joint_margin >= 0)
+        and (abs(tilt) <= 0.1 until distance <= 0.07)
+        and eventually[0,6](poured >= 0.4 and abs(tilt) < 0.1)
+    """,
     structure=_SCORES,
     gauges=(
         Gauge(signal="poured", unit="", full=1.0, good=(pour.DOSE, 1.0)),

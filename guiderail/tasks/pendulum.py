@@ -22,6 +22,11 @@ TASK = Task(
     budget=Budget(steps=3_000_000, demonstrations=100),
     episodes=1000,
     expert=Expert(three_laws),
+    specification="""
+        always(speed <= 8) and always(abs(twist) <= 9.424)
+        and always(always[0,1](abs(angle) <= 0.25) implies always(abs(angle) <= 0.5))
+        and always[8,10](abs(angle) <= 0.25)
+    """,
     structure=modes.SCORES,
     gauges=(Gauge(signal="speed", unit="rad/s", full=10.0, good=(0.0, MAX_SPEED)),),
     modes=MODES,

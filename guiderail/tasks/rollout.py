@@ -37,6 +37,11 @@ class Moment:
     def ending(self) -> Mask:
         return self.running & (self.terminated | self.truncated)
 
+    @property
+    def last(self) -> bool:
+        """Whether the batch's last episodes end here."""
+        return bool((self.ending == self.running).all())
+
 
 def check_episodes(episodes: int) -> int:
     if not 1 <= episodes <= MAX_EPISODES:

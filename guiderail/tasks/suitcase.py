@@ -29,6 +29,13 @@ TASK = Task(
     env_id="guiderail/Suitcase-v0",
     budget=Budget(steps=1_000_000, demonstrations=20),
     expert=Expert(two_laws),
+    specification="""
+        always(force <= 15) and always(case_shift <= 0.01)
+        and always(bump_force <= 5) and always(joint_margin >= 0)
+        and (lid_angle <= 0.1 until distance <= 0.05)
+        and always(lid_angle >= 0.5 implies always(lid_angle >= 0.3))
+        and eventually[0,7.5](lid_angle >= 1.35)
+    """,
     structure=modes.SCORES,
     gauges=(Gauge(signal="force", unit="N", full=25.0, good=(0.0, MAX_LID_FORCE)),),
     modes=MODES,

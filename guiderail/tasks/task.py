@@ -40,6 +40,8 @@ class Task:
     episodes: int = 100
     """Evaluation episodes per split."""
     expert: Expert
+    specification: str
+    """A formula of `guiderail.stl` over the environment's signals, with all of its limits."""
     structure: Mapping[str, StructureScore]
     gauges: tuple[Gauge, ...] = ()
     modes: tuple[str, ...] = ()

@@ -52,6 +52,12 @@ FLAT = Task(
     env_id="guiderail/Wipe-v0",
     budget=Budget(steps=1_200_000, demonstrations=100),
     expert=Expert(KnowingTheSurface(agility=0.17)),
+    specification="""
+        always(force <= 15) and always(joint_margin >= 0) and always(clearance >= 0)
+        and (tool_speed <= 0.3 until force >= 1)
+        and always(dirt >= 0.01 implies eventually[0,2](force >= 1))
+        and eventually[0,10](dirt < 0.01)
+    """,
     structure={"normal_error_deg": StructureScore(normal_error_deg, at_end=("normal",))},
     gauges=(Gauge(signal="force", unit="N", full=25.0, good=(MIN_FORCE, MAX_FORCE)),),
 )

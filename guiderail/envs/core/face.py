@@ -53,6 +53,11 @@ class Face:
         self.simulation.set_state(state)
 
     @property
+    def dt(self) -> float:
+        """Seconds between actions."""
+        return self.simulation.CONTROL_PERIOD
+
+    @property
     def geom_names(self) -> list[str]:
         """What the ids of a segmentation stand for. Unnamed geoms have an empty name."""
         return self.simulation.camera().stage.geom_names

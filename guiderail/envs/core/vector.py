@@ -64,6 +64,8 @@ class VectorEnv(Face, gym.vector.VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended = np.zeros(num_envs, bool)
+        self.final_signals: dict[str, Floats] = {}
+        """`signals()` as they were before the last autoreset in the same step."""
 
     def reset(
         self,
@@ -114,6 +116,7 @@ class VectorEnv(Face, gym.vector.VectorEnv):
             final = np.full(self.num_envs, None)
             for i in np.flatnonzero(ended):
                 final[i] = take(observations, i)
+            self.final_signals = simulation.signals()
             simulation.reset(np.flatnonzero(ended))
             observations = simulation.observe()
             info = _info(simulation.outcome(), everyone) | _masked(
