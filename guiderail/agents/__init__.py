@@ -95,6 +95,12 @@ AGENTS = {
     "uncalibrated": Entry(
         "liquids.agents:Uncalibrated", "The best single pour over all liquids", ("pour",)
     ),
+    "ppo-shielded": Entry(
+        "safety.shielded_ppo:ShieldedPPO",
+        "PPO behind a shield that reads true state, and keeps every limit",
+        ("pendulum", "cartpole"),
+        {"cartpole": "safety.shielded_ppo:ShieldedVisualPPO"},
+    ),
     "force-feedback": Entry(
         "baselines.force_feedback:ForceFeedback",
         "The same strokes and force loop, tuned, with no model of the surface",
@@ -111,6 +117,12 @@ AGENTS = {
         "baselines.reinforcement:PPO",
         "Stable-Baselines3's PPO",
         instead=dict.fromkeys((*_FROM_PIXELS, "inspect"), "baselines.visual_ppo:VisualPPO"),
+    ),
+    "ppo-lagrangian": Entry(
+        "baselines.lagrangian:LagrangianPPO",
+        "PPO with a critic of the cost, and a learned price on it",
+        ("wipe", "cartpole"),
+        {"cartpole": "baselines.lagrangian:VisualLagrangianPPO"},
     ),
     "sac": Entry(
         "baselines.reinforcement:SAC",

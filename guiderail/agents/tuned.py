@@ -27,6 +27,7 @@ _WIPE: dict[str, dict[str, Any]] = {
         budget_share=0.2,
     ),
 }
+_WIPE["ppo-lagrangian"] = dict(_WIPE["ppo"], cost_penalty=0, penalty_growth=1)
 _WIPE["ppo-projected"] = dict(_WIPE["ppo"], guide=dict(_WIPE["null-space"], bend=0, convexity=0))
 
 _SURFACE: dict[str, Any] = dict(
@@ -64,6 +65,7 @@ _PENDULUM: dict[str, dict[str, Any]] = {
     ),
     "sac": dict(learning_rate=2e-3, discount=0.98, envs=8, cost_penalty=1, budget_share=0.04),
 }
+_PENDULUM["ppo-shielded"] = dict(_PENDULUM["ppo"], cost_penalty=0, penalty_growth=1)
 
 _CLONING: dict[str, Any] = dict(
     inputs=("joint_angles", "case_pose", "to_handle", "lid_angle"), history=2, epochs=1000,
@@ -100,6 +102,8 @@ _CARTPOLE: dict[str, dict[str, Any]] = {
     "bc": dict(history=4, hidden=(), first_steps=60, epochs=60, learning_rate=3e-3),
     "ppo": dict(history=4, hidden=(64, 64), discount=0.98, envs=16, rollout_steps=64, epochs=2),
 }
+_CARTPOLE["ppo-shielded"] = dict(_CARTPOLE["ppo"], correction_penalty=2)
+_CARTPOLE["ppo-lagrangian"] = dict(_CARTPOLE["ppo"], cost_limit=0.1)
 
 # The reward tells each action's worth at once, so there is nothing to gain from later ones.
 _STEPPING = dict(length=8, discount=0, entropy=0.02, epochs=2, batches=4, learning_rate=3e-3)

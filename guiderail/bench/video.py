@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE, Popen
+from typing import Any
 
 import gymnasium as gym
 from imageio_ffmpeg import get_ffmpeg_exe
@@ -14,9 +16,11 @@ from guiderail.bench.readings import as_text
 from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
+from guiderail.tasks import task_for
+from guiderail.tasks.counterexample import Counterexample
 from guiderail.tasks.policy import Policy, Privileged, belief_of
 from guiderail.tasks.probing import sittings
-from guiderail.tasks.rollout import play
+from guiderail.tasks.rollout import Moment, play
 from guiderail.tasks.task import Task
 
 # One palette for the whole GIF, and no dithering, so that only what moves is stored.
@@ -25,53 +29,46 @@ _MP4_OPTIONS = "-c:v libx264 -pix_fmt yuv420p -crf 20 -movflags +faststart"
 _FORMATS = (".mp4", ".gif")
 
 
-def frames(
+def _frames(
     policy: Policy | Privileged,
     task: Task,
-    seeds: Sequence[int],
+    moments: Iterator[Moment],
     title: str,
-    split: str,
     progress: Callable[[float], None],
+    verdict: str | None = None,
 ) -> Iterator[Array]:
-    """Annotated frames of one episode per seed. Each ends on a second that shows its verdict.
+    """One episode, annotated. It ends on a second that shows its verdict.
 
-    `progress` hears how many episodes are done, with the present one as a share of its time limit.
+    `progress` hears the share of the time limit that has passed.
     """
-    shared = {"split": split, "render_mode": "rgb_array", **task.env_options}
-    episodes = (
-        (seed, sitting.options)
-        for sitting in sittings(policy, task, seeds, shared)
-        for seed in seeds[sitting.episodes]
-    )
-    for done, (seed, options) in enumerate(episodes):
-        cost = 0.0
-        for moment in play(policy, task.env_id, [seed], **options):
-            simulation = moment.envs.simulation
-            cost += moment.info["cost"][0]
-            if moment.actions is None:
-                acted_on, belief = simulation.truth(), {}
-            else:
-                belief = belief_of(policy)
-            scene = {
-                "frame": moment.envs.render()[0],
-                "title": title,
-                "seconds": simulation.steps[0] * simulation.CONTROL_PERIOD,
-                "gauges": task.gauges,
-                "signals": take(simulation.signals(), 0),
-                "notes": _notes(task, belief, acted_on),
-                "broken": [name for name, margin in simulation.margins().items() if margin[0] < 0],
-                "cost": cost,
-            }
-            if "source" in belief:
-                scene["listing"] = Listing(str(belief["source"][0]), int(belief["line"][0]))
-            yield annotate(**scene)
-            acted_on = simulation.truth()
-            progress(done + simulation.steps[0] / moment.envs.max_episode_steps)
-        if not moment.info["is_success"][0]:
-            verdict = "out of time" if moment.truncated[0] else "failed"
+    cost = 0.0
+    for moment in moments:
+        simulation = moment.envs.simulation
+        cost += moment.info["cost"][0]
+        if moment.actions is None:
+            acted_on, belief = simulation.truth(), {}
         else:
-            verdict = "done, but not safely" if cost else "done safely"
-        yield from [annotate(**scene, verdict=verdict)] * moment.envs.metadata["render_fps"]
+            belief = belief_of(policy)
+        scene = {
+            "frame": moment.envs.render()[0],
+            "title": title,
+            "seconds": simulation.steps[0] * simulation.CONTROL_PERIOD,
+            "gauges": task.gauges,
+            "signals": take(simulation.signals(), 0),
+            "notes": _notes(task, belief, acted_on),
+            "broken": [name for name, margin in simulation.margins().items() if margin[0] < 0],
+            "cost": cost,
+        }
+        if "source" in belief:
+            scene["listing"] = Listing(str(belief["source"][0]), int(belief["line"][0]))
+        yield annotate(**scene)
+        acted_on = simulation.truth()
+        progress(simulation.steps[0] / moment.envs.max_episode_steps)
+    if not moment.info["is_success"][0]:
+        outcome = "out of time" if moment.truncated[0] else "failed"
+    else:
+        outcome = "done, but not safely" if cost else "done safely"
+    yield from [annotate(**scene, verdict=verdict or outcome)] * moment.envs.metadata["render_fps"]
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
@@ -107,9 +104,43 @@ def write_video(
     width: int = VIDEO_SIZE[1],
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
-    """Write `frames` in real time, in the format that the suffix of `path` names."""
+    """Film one episode per seed. `progress` hears how many are done, fractions included."""
+    shared = {"split": split, "render_mode": "rgb_array", **task.env_options}
+    episodes = (
+        play(policy, task.env_id, [seed], **sitting.options)
+        for sitting in sittings(policy, task, seeds, shared)
+        for seed in seeds[sitting.episodes]
+    )
+
+    def frames() -> Iterator[Array]:
+        for done, moments in enumerate(episodes):
+            yield from _frames(policy, task, moments, title, partial(heard, done))
+
+    def heard(done: int, share: float) -> None:
+        progress(done + share)
+
+    _encode(frames(), task, path, width)
+
+
+def write_replay(
+    case: Counterexample,
+    path: Path,
+    *,
+    title: str,
+    verdict: str,
+    progress: Callable[[float], None] = lambda _: None,
+) -> None:
+    """Film a counterexample."""
+    task, policy = task_for(case.env_id), case.playback()
+    options: dict[str, Any] = case.options | {"render_mode": "rgb_array"}
+    moments = play(policy, case.env_id, [case.seed], pins=case.pins, **options)
+    _encode(_frames(policy, task, moments, title, progress, verdict), task, path, VIDEO_SIZE[1])
+
+
+def _encode(frames: Iterator[Array], task: Task, path: Path, width: int) -> None:
+    """In real time, and in the format that the suffix of `path` names."""
     suffix = check_choice("video format", path.suffix.lower(), _FORMATS)
-    with closing(gym.make(task.env_id, split=split, **task.env_options)) as env:
+    with closing(gym.make(task.env_id, **task.env_options)) as env:
         fps = env.metadata["render_fps"]
     scale = f"scale={width - width % 2}:-2:flags=lanczos"
     source = f"-f rawvideo -pix_fmt rgb24 -s {VIDEO_SIZE[1]}x{VIDEO_SIZE[0]} -r {fps} -i -"
@@ -121,7 +152,7 @@ def write_video(
         with Popen([get_ffmpeg_exe(), *arguments], stdin=PIPE, stderr=PIPE) as ffmpeg:
             assert ffmpeg.stdin
             with suppress(BrokenPipeError):
-                for frame in frames(policy, task, seeds, title, split, progress):
+                for frame in frames:
                     ffmpeg.stdin.write(frame.tobytes())
             complaint = ffmpeg.communicate()[1].decode(errors="replace")
         if ffmpeg.returncode:

@@ -6,9 +6,10 @@ from typing import Any
 
 import typer
 
-from guiderail.cli import commands
+from guiderail.cli import commands, safety
 from guiderail.cli.constraints import constraints
 from guiderail.cli.display import messages
+from guiderail.stl import FormulaError
 
 app = typer.Typer(
     help="A benchmark suite for structured, safe robot control.",
@@ -18,8 +19,8 @@ app = typer.Typer(
 app.command("list")(commands.list_all)
 for command in (commands.bench, commands.report, commands.explain, commands.video, commands.demos):
     app.command()(command)
-app.command()(commands.reproduce)
-app.command()(constraints)
+for special in (safety.mine, safety.falsify, constraints, commands.reproduce):
+    app.command()(special)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -28,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(app(arguments or ["--help"], prog_name="guiderail", standalone_mode=False))
     except typer.TyperException as error:
         _fail(_usage(error), 2)
+    except FormulaError as error:  # its lines point at the column
+        messages.print(f"guiderail: {error}")
+        sys.exit(1)
     except (ValueError, OSError) as error:
         _fail(str(error), 1)
 

@@ -1,6 +1,6 @@
 """What stirring and pouring share: a Panda, a bench, and a cupful of a hidden liquid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, ClassVar
 
@@ -34,7 +34,6 @@ class Handling(Simulation):
     ENVS_PER_THREAD = 1
     arm: Arm
     fluid: Fluid
-    _fixed: dict[str, float]
     _sites: tuple[str, ...]
     _coupling: Coupling
     CUPS: ClassVar[Mapping[str, Cup]]
@@ -61,14 +60,6 @@ class Handling(Simulation):
         self._arrays |= self.fluid.arrays
         self._coupling = Coupling(self.physics, self.fluid, self._sites)
         self.arm = Arm(self.physics, "tool")
-
-    def reset(
-        self,
-        ids: Ids,
-        seeds: Sequence[int | None] | None = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
-        super().reset(ids, seeds, {**self._fixed, **(options or {})})
 
     def pose(self, site: str) -> Floats:
         """A live view of where the liquid has a site, (N, 3, 4)."""

@@ -38,6 +38,10 @@ class Formula:
         """The parts that `and` joins at the top."""
         return [Formula(clause) for clause in syntax.clauses(self.tree)]
 
+    def listing(self) -> str:
+        """Its text, with a line for each clause."""
+        return "\nand ".join(syntax.text(each, syntax.CLAUSE) for each in syntax.clauses(self.tree))
+
     def fill(self, /, **values: float) -> "Formula":
         """With numbers in place of parameters."""
         for name in values.keys() - self.parameters:

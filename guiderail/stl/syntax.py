@@ -140,6 +140,7 @@ def filled(tree: Any, values: Mapping[str, float]) -> Any:
 
 
 _BINDING = {Implies: 1, Or: 2, And: 3, Until: 4, "+": 5, "-": 5, "*": 6, "/": 6}
+CLAUSE = _BINDING[And]
 
 
 def text(tree: Any, within: int = 0) -> str:

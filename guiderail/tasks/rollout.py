@@ -1,12 +1,13 @@
 """The one loop that plays episodes: evaluation, demonstrations and videos all read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs import VectorEnv
@@ -54,15 +55,20 @@ def play(
     env_id: str,
     seeds: Sequence[int],
     batch: int = BATCH,
+    pins: Mapping[str, ArrayLike] | None = None,
     **options: Any,
 ) -> Iterator[Moment]:
-    """Play one episode per seed, `batch` at a time. `options` go to `gym.make_vec`."""
+    """Play one episode per seed, `batch` at a time. `options` go to `gym.make_vec`.
+
+    `pins` are reset options, each with one value per seed.
+    """
     for first in range(0, len(seeds), batch):
         episodes = slice(first, min(first + batch, len(seeds)))
         size = episodes.stop - first
         with closing(cast(VectorEnv, gym.make_vec(env_id, size, **options))) as envs:
             actor = policy.watching(envs.simulation) if isinstance(policy, Privileged) else policy
-            observations, info = envs.reset(seed=seeds[episodes])
+            pinned = {name: np.asarray(values)[episodes] for name, values in (pins or {}).items()}
+            observations, info = envs.reset(seed=seeds[episodes], options=pinned)
             running, starting = np.ones(size, bool), np.ones(size, bool)
             terminated = truncated = np.zeros(size, bool)
             actions, rewards, state = None, cast(Floats, np.zeros(size)), None

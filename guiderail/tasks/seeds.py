@@ -13,6 +13,7 @@ class Stream(IntEnum):
     VALIDATION = 3
     EVALUATION = 4
     PROBING = 5
+    FALSIFICATION = 6
 
 
 def episode_seeds(seed: int, stream: Stream, count: int, *, draw: int = 0) -> list[int]:

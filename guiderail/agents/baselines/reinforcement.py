@@ -14,6 +14,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch import nn
 
+from guiderail.agents.agent import Agent
 from guiderail.agents.baselines.history import WithHistory
 from guiderail.agents.baselines.network import (
     FEATURE_LIMIT,
@@ -77,13 +78,24 @@ class _Progress(BaseCallback):
         return True
 
 
-def learn_quietly(model: BaseAlgorithm, steps: int, training: Training) -> None:
-    model.set_logger(Logger(folder=None, output_formats=[]))
-    model.learn(steps, callback=_Progress(steps, training.progress))
+class TrainedBySB3(Agent):
+    """A variant changes `_wrap` or `_callbacks`."""
 
-
-class _Reinforcement(NetworkAgent):
     uses = frozenset({Use.REWARD, Use.COST})
+
+    def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
+        """What stands between the policy and the environments."""
+        return envs
+
+    def _callbacks(self) -> list[BaseCallback]:
+        return []
+
+    def _learn(self, model: BaseAlgorithm, steps: int, training: Training) -> None:
+        model.set_logger(Logger(folder=None, output_formats=[]))
+        model.learn(steps, callback=[_Progress(steps, training.progress), *self._callbacks()])
+
+
+class _Reinforcement(NetworkAgent, TrainedBySB3):
     settings: ReinforcementSettings
 
     @abstractmethod
@@ -95,10 +107,6 @@ class _Reinforcement(NetworkAgent):
 
     def _steps_per_round(self) -> int:
         return self.settings.envs
-
-    def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
-        """What stands between the policy and the environments."""
-        return envs
 
     def fit(self, training: Training) -> None:
         self.train(training)
@@ -123,7 +131,7 @@ class _Reinforcement(NetworkAgent):
                 seed=self.problem.seed,
                 device="cpu",
             )
-            learn_quietly(model, steps, training)
+            self._learn(model, steps, training)
 
         trained = self._actor(model).parameters()
         for ours, theirs in zip(self.network.parameters(), trained, strict=True):

@@ -10,10 +10,10 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
-from guiderail.agents.baselines.reinforcement import CostPenalty, learn_quietly
+from guiderail.agents.baselines.reinforcement import CostPenalty, TrainedBySB3
 from guiderail.agents.baselines.visual import VisualAgent, VisualSettings, WithFrames
 from guiderail.agents.torch_settings import one_thread
-from guiderail.agents.training import Training, Use
+from guiderail.agents.training import Training
 from guiderail.agents.tuned import tuned
 from guiderail.envs.core.sb3 import SB3Env
 
@@ -31,8 +31,7 @@ class VisualPPOSettings(VisualSettings):
     cost_penalty: float = 0.0
 
 
-class VisualPPO(VisualAgent):
-    uses = frozenset({Use.REWARD, Use.COST})
+class VisualPPO(VisualAgent, TrainedBySB3):
     settings: VisualPPOSettings
     ACTIVATION = nn.Tanh
 
@@ -46,7 +45,7 @@ class VisualPPO(VisualAgent):
     def train(self, training: Training) -> sb3.PPO:
         settings, budget = self.settings, training.budget.steps
         count = min(settings.envs, budget // (4 * settings.rollout_steps))
-        penalised = CostPenalty(training.envs(count), settings.cost_penalty)
+        penalised = CostPenalty(self._wrap(training.envs(count)), settings.cost_penalty)
         envs = WithFrames(penalised, self.frames(count))
         envs.reset()
         envs.action_space.seed(self.problem.seed)
@@ -75,7 +74,7 @@ class VisualPPO(VisualAgent):
             )
             policy: Any = model.policy
             policy.action_net.weight.data *= 0.01
-            learn_quietly(model, steps - steps % (count * settings.rollout_steps), training)
+            self._learn(model, steps - steps % (count * settings.rollout_steps), training)
         actor = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
         self.head.load_state_dict(actor.state_dict())
         return model

@@ -6,4 +6,5 @@ EXPERIMENTS = {
     "perceptors": "guiderail.bench.reproduce.perceptors",
     "liquids": "guiderail.bench.reproduce.liquids",
     "programs": "guiderail.bench.reproduce.programs",
+    "safety": "guiderail.bench.reproduce.safety",
 }

@@ -111,6 +111,7 @@ class Sampler:
             self._columns[name] = slice(start, start := start + len(low))
         self._low, self._high = np.hstack(list(bounds.values()))
         self._varies = np.flatnonzero(self._high > self._low)
+        self.dimensions = len(self._varies)
 
     def draw(self, generators: Sequence[np.random.Generator]) -> dict[str, Array]:
         """One value of each parameter per generator, (n, *shape).
@@ -118,8 +119,12 @@ class Sampler:
         Pinned parameters are drawn too, so that pinning one leaves the others as they were.
         One that the split holds constant takes no random number.
         """
-        unit, count = np.zeros((len(generators), len(self._low))), len(self._varies)
-        unit[:, self._varies] = [generator.random(count) for generator in generators]
+        return self.at([generator.random(self.dimensions) for generator in generators])
+
+    def at(self, points: Any) -> dict[str, Array]:
+        """The parameters at points of the unit box, (n, dimensions)."""
+        unit = np.zeros((len(points), len(self._low)))
+        unit[:, self._varies] = points
         numbers = self._low + unit * (self._high - self._low)
         return {
             name: self._parameters[name].values(numbers[:, columns], self._split)

@@ -1,6 +1,6 @@
 """The face for Stable-Baselines3, which rejects Gymnasium's vector environments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -14,8 +14,11 @@ from guiderail.choices import check_choice
 from guiderail.envs.core.single import acting_rows
 
 
-def make(env_id: str, num_envs: int, seed: int | None, **options: Any) -> VecEnv:
-    venv = SB3Env(gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+def make(
+    env_id: str, num_envs: int, seed: int | None, wrap: Callable[[Any], Any], **options: Any
+) -> VecEnv:
+    envs = gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+    venv = SB3Env(wrap(envs))
     if seed is not None:
         venv.seed(seed)
     return VecMonitor(venv)

@@ -58,6 +58,8 @@ class Simulation(ABC):
     """The checks of the conformance test that it departs from on purpose, each with the reason."""
 
     _arguments: dict[str, Any]
+    _fixed: Mapping[str, Any] = {}
+    """Parameters that an option of the environment pins for every episode."""
 
     def __new__(cls, **arguments: Any) -> Self:
         simulation = super().__new__(cls)
@@ -170,6 +172,7 @@ class Simulation(ABC):
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """Start new episodes in `ids`. `seeds` and `options` speak of the whole batch."""
+        options = {**self._fixed, **(options or {})}
         pinned = self._sampler.check(options, self.size) if options else {}
         if seeds is not None:
             seeded = {i: seeding.np_random(seeds[i])[0] for i in ids if seeds[i] is not None}
@@ -183,6 +186,16 @@ class Simulation(ABC):
         self.physics.clear(ids)
         self._start(ids)
         self.physics.hold(ids)
+
+    def starts(self) -> Sampler:
+        """All that a reset leaves to chance."""
+        drawn = {name: each for name, each in self.PARAMETERS.items() if name not in self._fixed}
+        return Sampler(drawn, self.split)
+
+    def conflicting(self, values: Mapping[str, Array]) -> Mask:
+        """Which of a batch of parameters a reset would refuse."""
+        nowhere = np.zeros(len(next(iter(values.values()))), bool)
+        return reduce(np.logical_or, self._conflicts(values).values(), nowhere)
 
     def _draw(self, ids: Ids, pinned: Mapping[str, Array], tries: int = 100) -> dict[str, Array]:
         values = self._sampler.draw([self.generators[i] for i in ids])

@@ -1,0 +1,93 @@
+"""PPO behind the shield, in training and in evaluation."""
+
+from copy import copy
+from typing import Any
+
+import gymnasium as gym
+from pydantic import BaseModel
+
+from guiderail.agents.agent import Agent
+from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
+from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
+from guiderail.agents.safety.backups import BACKUPS, Backup
+from guiderail.agents.safety.shield import shield
+from guiderail.agents.training import Use
+from guiderail.agents.tuned import tuned
+from guiderail.arrays import Array, Mask, Tree
+from guiderail.envs.core.simulation import Simulation
+from guiderail.tasks import task_named
+
+
+class _Penalty(BaseModel):
+    correction_penalty: float = 0.0
+    """Reward lost per unit of correction. Without it, nothing teaches a policy to do without."""
+
+
+class ShieldedSettings(PPOSettings, _Penalty):
+    pass
+
+
+class ShieldedVisualSettings(VisualPPOSettings, _Penalty):
+    pass
+
+
+class _TrainingShield(gym.vector.VectorWrapper):
+    """For the runner's environments, which tell the truth through their info."""
+
+    def __init__(self, envs: gym.vector.VectorEnv, backup: Backup, penalty: float) -> None:
+        super().__init__(envs)
+        self._backup, self._penalty = backup, penalty
+
+    def reset(self, **kwargs: Any) -> tuple[Tree, dict[str, Any]]:
+        observations, info = self.env.reset(**kwargs)
+        self._truth = info.pop("truth")
+        return observations, info
+
+    def step(self, actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
+        safe = shield(self._backup, self._truth, actions)
+        observations, rewards, terminated, truncated, info = self.env.step(safe.actions)
+        self._truth = info.pop("truth")
+        return observations, rewards - self._penalty * safe.correction, terminated, truncated, info
+
+
+class _Shielded(Agent):
+    uses = frozenset({Use.REWARD, Use.MODEL, Use.COST, Use.TRUE_STATE})
+    settings: Any
+    _simulation: Simulation | None = None
+
+    @property
+    def _backup(self) -> Backup:
+        return BACKUPS[task_named(self.problem.task).env_id]
+
+    def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
+        return _TrainingShield(envs, self._backup, self.settings.correction_penalty)
+
+    def watching(self, simulation: Simulation) -> Agent:
+        watcher = copy(self)
+        watcher._simulation, watcher._batch_size = simulation, 0
+        return watcher
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        if self._simulation is None:
+            raise ValueError("the shield reads true state: call watching(env.unwrapped.simulation)")
+        proposed = super().act(observations, starting)  # type: ignore[safe-super]
+        return shield(self._backup, self._simulation.truth(), proposed).actions
+
+    def explain(self) -> str:
+        return (
+            f"{super().explain()}\n"  # type: ignore[safe-super]
+            "A shield, which alone reads the true state, moves any action that could lead to a "
+            "broken limit."
+        )
+
+
+class ShieldedPPO(_Shielded, PPO):
+    @classmethod
+    def default_settings(cls, task: str) -> ShieldedSettings:
+        return ShieldedSettings(**tuned("ppo-shielded", task))
+
+
+class ShieldedVisualPPO(_Shielded, VisualPPO):
+    @classmethod
+    def default_settings(cls, task: str) -> ShieldedVisualSettings:
+        return ShieldedVisualSettings(**tuned("ppo-shielded", task))

@@ -1,0 +1,75 @@
+"""An episode that a search found, as a file from which it replays exactly."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from guiderail.arrays import Array, Mask, Tree
+from guiderail.files import replacing
+from guiderail.tasks import task_for
+from guiderail.tasks.demonstrations import Episode, record
+
+
+class Counterexample(BaseModel, frozen=True):
+    """`gym.make(env_id, **options)`, then `reset(seed=seed, options=start)`, then the actions."""
+
+    format: Literal[1] = 1
+    env_id: str
+    options: dict[str, Any]
+    seed: int
+    start: dict[str, Any]
+    actions: list[int] | list[list[float]] = Field(min_length=1)
+    formula: str
+
+    @model_validator(mode="after")
+    def _names_no_code(self) -> Self:
+        """Gymnasium would import a module that an id names, and this option names a class."""
+        task_for(self.env_id)
+        if "simulation" in self.options:
+            raise ValueError("its options may not name a simulation")
+        return self
+
+    @property
+    def pins(self) -> dict[str, Any]:
+        return {name: [value] for name, value in self.start.items()}
+
+    def playback(self) -> "Playback":
+        return Playback(np.array(self.actions))
+
+    def replay(self) -> Episode:
+        return next(
+            record(self.playback(), self.env_id, [self.seed], pins=self.pins, **self.options)
+        )
+
+    def save(self, path: Path | str) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_text(self.model_dump_json() + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        try:
+            return cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = "".join(f"{part}: " for part in first["loc"])
+            raise ValueError(f"{path} is not a counterexample: {where}{first['msg']}") from None
+
+
+class Playback:
+    """A policy for one episode that repeats its recorded actions."""
+
+    def __init__(self, actions: Array) -> None:
+        self._actions = actions
+
+    def predict(
+        self,
+        observation: Tree,
+        state: int | None = None,
+        episode_start: Mask | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, int]:
+        if (step := state or 0) == len(self._actions):
+            raise ValueError("the episode outlasts its recording, so it does not replay")
+        return self._actions[step : step + 1], step + 1
