@@ -39,6 +39,7 @@ speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/wiping.py .peers/bin/python
 	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
+	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 
 # Runs the rows that are missing, and rewrites the page.
@@ -47,6 +48,8 @@ leaderboard: $(INSTALLED)
 		--agent null-space --agent force-feedback --agent bc --agent expert --agent random --agent zero
 	$(BOARD) wipe-curved --seeds 5 --agent surface --agent constraint-aware
 	$(BOARD) wipe wipe-curved --agent ppo-projected --agent ppo --agent sac
+	$(BOARD) wipe --agent ppo-lagrangian
+	$(BOARD) pendulum --agent ppo-shielded
 	$(BOARD) pendulum suitcase --seeds 5 \
 		--agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
 	$(BOARD) pendulum suitcase --agent ppo --agent sac

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import guiderail
+from guiderail.tasks import TASKS
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {
@@ -24,5 +27,12 @@ def test_a_pages_examples_run_in_order(page, python, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_manual_has_each_specification_as_it_is(task):
+    listing = guiderail.specification(TASKS[task].env_id).listing()
+    assert f"```text\n{listing}\n```" in (ROOT / "docs/specifications.md").read_text("utf-8")

@@ -29,7 +29,7 @@ _MP4_OPTIONS = "-c:v libx264 -pix_fmt yuv420p -crf 20 -movflags +faststart"
 _FORMATS = (".mp4", ".gif")
 
 
-def _frames(
+def frames(
     policy: Policy | Privileged,
     task: Task,
     moments: Iterator[Moment],
@@ -112,14 +112,14 @@ def write_video(
         for seed in seeds[sitting.episodes]
     )
 
-    def frames() -> Iterator[Array]:
+    def film() -> Iterator[Array]:
         for done, moments in enumerate(episodes):
-            yield from _frames(policy, task, moments, title, partial(heard, done))
+            yield from frames(policy, task, moments, title, partial(heard, done))
 
     def heard(done: int, share: float) -> None:
         progress(done + share)
 
-    _encode(frames(), task, path, width)
+    _encode(film(), task, path, width)
 
 
 def write_replay(
@@ -134,10 +134,10 @@ def write_replay(
     task, policy = task_for(case.env_id), case.playback()
     options: dict[str, Any] = case.options | {"render_mode": "rgb_array"}
     moments = play(policy, case.env_id, [case.seed], pins=case.pins, **options)
-    _encode(_frames(policy, task, moments, title, progress, verdict), task, path, VIDEO_SIZE[1])
+    _encode(frames(policy, task, moments, title, progress, verdict), task, path, VIDEO_SIZE[1])
 
 
-def _encode(frames: Iterator[Array], task: Task, path: Path, width: int) -> None:
+def _encode(film: Iterator[Array], task: Task, path: Path, width: int) -> None:
     """In real time, and in the format that the suffix of `path` names."""
     suffix = check_choice("video format", path.suffix.lower(), _FORMATS)
     with closing(gym.make(task.env_id, **task.env_options)) as env:
@@ -152,7 +152,7 @@ def _encode(frames: Iterator[Array], task: Task, path: Path, width: int) -> None
         with Popen([get_ffmpeg_exe(), *arguments], stdin=PIPE, stderr=PIPE) as ffmpeg:
             assert ffmpeg.stdin
             with suppress(BrokenPipeError):
-                for frame in frames:
+                for frame in film:
                     ffmpeg.stdin.write(frame.tobytes())
             complaint = ffmpeg.communicate()[1].decode(errors="replace")
         if ffmpeg.returncode:

@@ -2,7 +2,8 @@
 
 Clauses have different units, and the least of them hides the slope of the others. So each gets a
 search of its own: a trust region with a Gaussian process, after TuRBO (Eriksson et al., 2019). A
-quarter of the points stay evenly spread, so that no part of the box goes unseen.
+quarter of the points are evenly spread, and more as regions come to nothing, because a fault that
+no slope leads to is found only by chance.
 """
 
 from collections.abc import Callable
@@ -22,6 +23,7 @@ _CANDIDATES, _NEIGHBOURS = 200, 64
 _FIRST_RADIUS, _LAST_RADIUS = 0.4, 0.08
 _PROGRESS = 0.02  # of a clause's standard deviation: a round that gains less shrinks the region
 _APART = 0.3  # a new region starts this far from any that is exhausted
+_PATIENCE = 8  # exhausted regions, by which half as many points go to regions
 _CELLS = 4
 
 
@@ -61,6 +63,9 @@ class Search:
             if promise.any():
                 chances = promise / promise.sum()
                 owners[_SPREAD:] = self._rng.choice(len(promise), len(owners[_SPREAD:]), p=chances)
+            if least.all():
+                fruitless = sum(len(region.exhausted) for region in self._regions) / _PATIENCE
+                owners[self._rng.random(count) * (1 + fruitless**2) > 1] = -1
         self._owners = np.r_[self._owners[: len(self.points)], owners]
         return np.array([self._evenly() if each < 0 else self._promising(each) for each in owners])
 

@@ -33,6 +33,12 @@ def test_list_names_every_task_and_agent(cli):
         ("demos wipe --set colour=red", "split, obs_mode"),
         ("demos wipe --set control", "NAME=VALUE"),
         ("demos wipe --id ../up-v0", "Malformed"),
+        ("mine wipe --signal forse", "choose from force"),
+        ("mine wipe --risk 1", "risk must be"),
+        ("mine wipe --template always(x<?p)", "choose from force"),
+        ("falsify wipe --agent ppo", "guiderail bench wipe --agent ppo"),
+        ("falsify wipe --agent zero --formula always(forse<1)", "known ones are force"),
+        ("falsify wipe --agent zero --episodes 1000000", "from 1 to 100,000"),
         ("report nowhere", "no results"),
     ],
 )

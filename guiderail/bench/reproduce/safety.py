@@ -106,8 +106,9 @@ def _figure(measured: dict[Any, Any], theirs: dict[str, Floats], ours: dict[str,
             shares = [100 * getattr(each, kind).mean() for each in measured[task].values()]
             mining.plot(list(measured[task]), shares, style, color=color, label=f"{task}: {kind}")
     mining.set(xscale="log")
+    mining.minorticks_off()
     mining.set_xticks(SIZES["wipe"], map(str, SIZES["wipe"]))
-    title = "The expert's episodes, and those that break a limit"
+    title = "Expert accepted, limit-breakers rejected"
     tidy(mining, title=title, xlabel="demonstrations mined", ylabel="%")
 
     lean = np.degrees(MAX_ANGLE)
@@ -123,4 +124,5 @@ def _figure(measured: dict[Any, Any], theirs: dict[str, Floats], ours: dict[str,
     search.ecdf(np.concatenate(list(theirs.values())), color=GREY, label="random search")
     search.set(xscale="log", xlim=(8, trials.MOST_EPISODES))
     tidy(search, title="Finding a planted fault", xlabel="episodes", ylabel="share of searches")
+    search.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     return figure

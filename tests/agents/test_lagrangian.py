@@ -1,0 +1,38 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+import stable_baselines3 as sb3
+from stable_baselines3.common.env_util import make_vec_env
+
+from guiderail.agents.baselines.lagrangian import LagrangianSettings, Multiplier
+
+
+class Bandit(gym.Env):
+    """The reward is a, and a step later it costs (a + 1)² / 4: the best a for a limit c is 2√c − 1."""
+
+    observation_space = action_space = gym.spaces.Box(-1, 1, (1,))
+
+    def reset(self, **_):
+        self.chosen = None
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        if self.chosen is None:
+            self.chosen = action.item()
+            return np.float32([0.6 + 0.4 * self.chosen]), self.chosen, False, False, {"cost": 0.0}
+        return np.zeros(1, np.float32), 0.0, True, False, {"cost": (self.chosen + 1) ** 2 / 4}
+
+
+@pytest.mark.parametrize(("limit", "best"), [(0.25, 0), (5, 1)])
+def test_the_policy_settles_where_a_delayed_cost_meets_its_limit(limit, best):
+    settings = LagrangianSettings(
+        cost_limit=limit, first_multiplier=10, multiplier_rate=0.5, learning_rate=3e-3, hidden=(16,)
+    )
+    policy = {"log_std_init": -2, "net_arch": []}
+    model = sb3.PPO(
+        "MlpPolicy", make_vec_env(Bandit, 4), 0.01, 32, 128, 2, policy_kwargs=policy, seed=0
+    )
+    model.learn(128 * 120, multiplier := Multiplier(settings))
+    action = model.predict(np.zeros(1), deterministic=True)[0].item()
+    assert action == pytest.approx(best, abs=0.2)
+    assert (multiplier.value.item() == 0) == (limit == 5)
