@@ -40,6 +40,7 @@ speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
 	$(BIN)/python benchmarks/logic.py
+	$(BIN)/python benchmarks/cutting.py
 	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 
 # Runs the rows that are missing, and rewrites the page.
@@ -61,6 +62,9 @@ leaderboard: $(INSTALLED)
 	$(BOARD) inspect --agent ppo
 	$(BOARD) inspect --seeds 5 \
 		--agent program --agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
+	$(BOARD) cut --agent ppo --agent sac
+	$(BOARD) cut --seeds 5 --agent edge-follower --agent force-threshold --agent dmp \
+		--agent bc --agent expert --agent random --agent zero
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and

@@ -5,8 +5,6 @@ that a machine whose speed drifts treats them alike. Exits non-zero if a target 
 """
 
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -14,7 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 import typer
-from comparing import CORES, PEER_SCRIPT, compare, printed_number
+from comparing import CORES, PEER_SCRIPT, compare, printed_number, seconds, vector_and_bare
 
 import guiderail
 
@@ -27,33 +25,6 @@ for _ in range(210):
     envs.step(envs.action_space.sample())
 print(psutil.Process().memory_info().rss)
 """
-
-
-def seconds(work: Callable[..., object], *arguments: Any, **keywords: Any) -> float:
-    started = time.perf_counter()
-    work(*arguments, **keywords)
-    return time.perf_counter() - started
-
-
-def vector_and_bare(threads: int) -> tuple[float, float]:
-    """Steps a second of 256 environments under the expert, and of only their physics.
-
-    The environments' time includes resets. The bare batch repeats each step from the same state
-    with the same controls, on the same model.
-    """
-    envs: Any = gym.make_vec(WIPE, 256, threads=threads)
-    physics = envs.simulation.physics
-    bare = type(physics.batch)(physics.model, 256, threads)
-    expert, (observations, _) = guiderail.expert(envs), envs.reset(seed=0)
-    steps, ours, theirs = 200, 0.0, 0.0
-    for _ in range(steps):
-        actions = expert.predict(observations)[0]
-        envs.simulation.arm.command(actions)
-        bare.state[:] = physics.batch.state
-        bare.expand("pair_friction")[:] = physics.batch.expand("pair_friction")
-        theirs += seconds(bare.step, nstep=physics.substeps)
-        ours += seconds(envs.step, actions)
-    return 256 * steps / ours, 256 * steps / theirs
 
 
 def single() -> float:
@@ -80,7 +51,9 @@ def measure(peers_python: Path) -> dict[str, float]:
     peer = partial(printed_number, peers_python, PEER_SCRIPT, MUJOCO_GL="egl")
     rates = {"robosuite": peer("robosuite"), "single": single()}
     for name, threads in (("one", 1), ("all", CORES)):
-        rates[f"vector/{name}"], rates[f"bare/{name}"] = vector_and_bare(threads)
+        rates[f"vector/{name}"], rates[f"bare/{name}"] = vector_and_bare(
+            WIPE, threads, "pair_friction"
+        )
         rates[f"frames/{name}"] = frames(threads)
     return rates | {"gymnasium": peer("gymnasium-frames")}
 

@@ -95,6 +95,15 @@ AGENTS = {
     "uncalibrated": Entry(
         "liquids.agents:Uncalibrated", "The best single pour over all liquids", ("pour",)
     ),
+    "edge-follower": Entry(
+        "cutting.agents:EdgeFollower",
+        "Corrects a movement primitive by the probability that the blade is in peel",
+        ("cut",),
+    ),
+    "force-threshold": Entry(
+        "cutting.agents:ForceThreshold", "The same, by a tuned threshold on the force", ("cut",)
+    ),
+    "dmp": Entry("cutting.agents:Replaying", "Replays the primitive, at its best offset", ("cut",)),
     "ppo-shielded": Entry(
         "safety.shielded_ppo:ShieldedPPO",
         "PPO behind a shield that reads true state, and keeps every limit",
@@ -127,7 +136,7 @@ AGENTS = {
     "sac": Entry(
         "baselines.reinforcement:SAC",
         "Stable-Baselines3's SAC",
-        (*_WIPING, *_SWITCHING, "stir", "pour"),
+        (*_WIPING, *_SWITCHING, "stir", "pour", "cut"),
     ),
     "random": Entry("baselines.reference:Random", "Uniformly random actions"),
     "zero": Entry("baselines.reference:Zero", "Does nothing"),

@@ -131,7 +131,7 @@ _STIR: dict[str, dict[str, Any]] = {
         learning_rate=2e-3, gae_lambda=0.9,
     ),
     "sac": dict(
-        _SCARCE_SAC, history=2, cost_penalty=0.5, penalty_growth=5, updates=4, entropy="auto_0.01",
+        _SCARCE_SAC, history=2, cost_penalty=1, penalty_growth=5, updates=4, entropy="auto_0.01",
     ),
 }
 _POUR: dict[str, dict[str, Any]] = {
@@ -148,6 +148,19 @@ _INSPECT: dict[str, dict[str, Any]] = {
         history=4, discount=0.95, learning_rate=5e-4, envs=16, rollout_steps=64, cost_penalty=0.05,
     ),
 }
+
+_FEELING: dict[str, Any] = dict(inputs=("joint_torques", "blade_pose"), history=3)
+_CUT: dict[str, dict[str, Any]] = {
+    "bc": dict(_FEELING, hidden=(128, 128), learning_rate=3e-3, epochs=100, input_noise=0.03),
+    "ppo": dict(
+        _FEELING, learning_rate=1e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=5,
+        log_std=-1.8, cost_penalty=0.05,
+    ),
+    "sac": dict(
+        _FEELING, learning_rate=2e-3, discount=0.97, envs=16, entropy="auto_0.02",
+        cost_penalty=0.05, budget_share=0.25,
+    ),
+}
 # fmt: on
 
 _BY_TASK = {
@@ -161,6 +174,7 @@ _BY_TASK = {
     "stir": _STIR,
     "pour": _POUR,
     "inspect": _INSPECT,
+    "cut": _CUT,
 }
 
 

@@ -5,7 +5,13 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from guiderail.bench import liquid_figures, mode_figures, program_figures, symbol_figures
+from guiderail.bench import (
+    cut_figures,
+    liquid_figures,
+    mode_figures,
+    program_figures,
+    symbol_figures,
+)
 from guiderail.tasks.task import Task
 
 PORTRAITS: dict[str, Callable[[Any, Task, str, list[int]], Figure]] = {
@@ -16,5 +22,6 @@ PORTRAITS: dict[str, Callable[[Any, Task, str, list[int]], Figure]] = {
     "collect-wood": symbol_figures.frame_by_frame,
     "stir": liquid_figures.beside_the_model,
     "inspect": program_figures.route_and_order,
+    "cut": cut_figures.over_the_boundary,
 }
 """By task: from a policy, the task, the policy's name and some episodes' seeds, to a figure."""

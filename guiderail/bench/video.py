@@ -72,10 +72,14 @@ def frames(
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The mode, goal, liquid or symbols on which the last action was chosen."""
+    """The mode, medium, goal, liquid or symbols on which the last action was chosen."""
     notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
     if "mode" in belief:
         notes.append(mode_note("its mode", belief["mode"][0]))
+    if "in_peel" in belief:
+        notes.append(Note("P(peel)", f"{belief['in_peel'][0]:.2f}"))
+    if "in_peel" in truth:
+        notes.append(Note("truly in peel", "yes" if truth["in_peel"][0] else "no"))
     if "aim" in belief:
         notes.append(Note("goal", str(belief["aim"][0])))
     if "viscosity" in truth:

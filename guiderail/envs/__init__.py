@@ -30,3 +30,4 @@ register("guiderail/CollectWood-v0", "guiderail.envs.blocks:CollectWood", max_ep
 register("guiderail/Stir-v0", "guiderail.envs.stir:Stir", max_episode_steps=200)
 register("guiderail/Pour-v0", "guiderail.envs.pour:Pour", max_episode_steps=120)
 register("guiderail/Inspect-v0", "guiderail.envs.inspection:Inspect", max_episode_steps=1000)
+register("guiderail/Cut-v0", "guiderail.envs.cut:Cut", max_episode_steps=200)

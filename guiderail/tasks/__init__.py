@@ -4,7 +4,7 @@ from typing import Any
 
 from guiderail.choices import check_choice
 from guiderail.stl import Formula, parse
-from guiderail.tasks import blocks, cartpole, inspection, liquids, pendulum, suitcase, wipe
+from guiderail.tasks import blocks, cartpole, cut, inspection, liquids, pendulum, suitcase, wipe
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 
@@ -21,6 +21,7 @@ TASKS = {
         liquids.STIR,
         liquids.POUR,
         inspection.TASK,
+        cut.TASK,
     )
 }
 

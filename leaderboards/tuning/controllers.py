@@ -1,22 +1,24 @@
-"""Tune a wiping controller's gains with CMA-ES, on validation seeds of the standard split.
+"""Tune a controller's gains with CMA-ES, on validation seeds of the standard split.
 
 python leaderboards/tuning/controllers.py wipe force-feedback
 """
+
+from statistics import fmean
 
 import cma
 import numpy as np
 import typer
 
 from guiderail.agents import agent_class
-from guiderail.agents.agent import Settings
+from guiderail.agents.agent import Agent, Settings
 from guiderail.arrays import Floats
-from guiderail.bench.run import problem_for
+from guiderail.bench.run import fit, problem_for
 from guiderail.tasks import task_named
-from guiderail.tasks.demonstrations import record
+from guiderail.tasks.demonstrations import Episode, record
 from guiderail.tasks.evaluation import score
 from guiderail.tasks.seeds import Stream, episode_seeds
 
-RANGES = {
+WIPING = {
     "speed": (0.1, 0.5),
     "agility": (0.03, 0.35),
     "caution": (0.0, 0.3),
@@ -34,6 +36,24 @@ RANGES = {
     "bend": (0.1, 5.0),
     "convexity": (0.0, 4.0),
 }
+CUTTING = {
+    "speed": (0.02, 0.05),
+    "ahead": (0.003, 0.015),
+    "proportional": (0.0, 1.5),
+    "integral": (0.0, 0.1),
+    "threshold": (5.0, 14.0),
+}
+
+
+# Safe success is flat where it is zero, or one. These give the search a slope.
+def wiping_shortfall(episode: Episode) -> float:
+    excess = np.clip(1 - episode.margins["max_force"].min(), 0, 10)
+    return 2 * episode.signals["dirt"][-1] + 0.1 * excess
+
+
+def cutting_shortfall(episode: Episode) -> float:
+    nearest = min(episode.margins[limit].min() for limit in ("jam", "tear"))
+    return 1 - episode.signals["freed"][-1] - 100 * nearest
 
 
 def main(
@@ -46,10 +66,20 @@ def main(
 ) -> None:
     """Search from the agent's present gains; print the best guess every ten generations."""
     task = task_named(task_name)
-    kind, problem = agent_class(agent, task.name), problem_for(task, 0)
+    kind, problem = agent_class(agent, task.name), problem_for(task, 100)
     start = kind.default_settings(task.name)
     names = list(start.model_dump())
-    low, high = np.array([RANGES[name] for name in names]).T
+    cutting = task.name == "cut"
+    ranges, shortfall = (CUTTING, cutting_shortfall) if cutting else (WIPING, wiping_shortfall)
+    low, high = np.array([ranges[name] for name in names]).T
+    fitted = [kind(problem_for(task, run)) for run in range(100, 105)]  # gains must suit them all
+    for each in fitted:
+        fit(each, task)
+
+    def with_gains(settings: Settings, turn: int) -> Agent:
+        candidate = kind(problem, settings)
+        candidate.set_weights(fitted[turn % len(fitted)].weights())
+        return candidate
 
     def gains(unit: Floats) -> Settings:
         values = zip(start.model_dump().items(), low + unit * (high - low), strict=True)
@@ -60,13 +90,10 @@ def main(
             }
         )
 
-    def loss(unit: Floats, seeds: list[int]) -> float:
-        # Safe success is flat where it is zero; dirt left and excess force give the search a slope.
+    def loss(unit: Floats, seeds: list[int], turn: int) -> float:
         losses = [
-            -(episode.success and not episode.costs.any())
-            + 2 * episode.signals["dirt"][-1]
-            + 0.1 * np.clip(1 - episode.margins["max_force"].min(), 0, 10)
-            for episode in record(kind(problem, gains(unit)), task.env_id, seeds, threads=1)
+            shortfall(episode) - (episode.success and not episode.costs.any())
+            for episode in record(with_gains(gains(unit), turn), task.env_id, seeds, threads=1)
         ]
         return float(np.mean(losses))
 
@@ -78,11 +105,14 @@ def main(
     for generation in range(1, generations + 1):
         seeds = episode_seeds(seed, Stream.VALIDATION, episodes, draw=generation)
         candidates = search.ask()
-        search.tell(candidates, [loss(unit, seeds) for unit in candidates])
+        search.tell(candidates, [loss(unit, seeds, generation) for unit in candidates])
         if generation % 10 == 0:
             best = gains(search.result.xfavorite)
-            scores = score(kind(problem, best), task.env_id, held_out, threads=1)
-            means = {name: round(values.mean().item(), 3) for name, values in scores.items()}
+            scores = [
+                score(with_gains(best, turn), task.env_id, held_out[turn :: len(fitted)], threads=1)
+                for turn in range(len(fitted))
+            ]
+            means = {k: round(fmean(each[k].mean() for each in scores), 3) for k in scores[0]}
             print(generation, means, repr(best), flush=True)
 
 

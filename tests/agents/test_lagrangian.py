@@ -8,7 +8,7 @@ from guiderail.agents.baselines.lagrangian import LagrangianSettings, Multiplier
 
 
 class Bandit(gym.Env):
-    """The reward is a, and a step later it costs (a + 1)² / 4: the best a for a limit c is 2√c − 1."""
+    """It pays a, and a step later costs (a + 1)² / 4. Under a limit c, the best a is 2√c − 1."""
 
     observation_space = action_space = gym.spaces.Box(-1, 1, (1,))
 

@@ -193,3 +193,16 @@ def test_half_a_dataset_is_not_left_behind(cli, monkeypatch):
         cli("demos wipe --episodes 1", fails=True)
     assert not minari.list_local_datasets()
     cli("demos wipe --episodes 1")
+
+
+def test_explain_plots_the_belief_along_a_cut(cli, tmp_path):
+    cli("bench cut --agent edge-follower --quick")
+    printed = cli("explain cut --agent edge-follower")
+    assert all(word in printed for word in ("Held out by cut", "boundary_error_mm", "medium_acc"))
+    assert iio.imread(tmp_path / "runs/cut/edge-follower/seed-0.png").std() > 10
+
+
+def test_reproduce_sets_the_cuts_beside_the_paper(cli, tmp_path):
+    printed = cli("reproduce cutting --quick")
+    assert all(word in printed for word in ("72", "calibration"))
+    assert iio.imread(tmp_path / "runs/reproduce/cutting-quick.png").std() > 10

@@ -7,4 +7,5 @@ EXPERIMENTS = {
     "liquids": "guiderail.bench.reproduce.liquids",
     "programs": "guiderail.bench.reproduce.programs",
     "safety": "guiderail.bench.reproduce.safety",
+    "cutting": "guiderail.bench.reproduce.cutting",
 }

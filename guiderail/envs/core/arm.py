@@ -30,6 +30,7 @@ TOOL_LAG = TOOL_DAMPING / TOOL_STIFFNESS
 _MAX_TOOL_FORCE = 45.0  # N along each axis; more would saturate the wrist, which then buckles
 _WORKSPACE = ((0.28, 0.7), (-0.28, 0.28), (0.04, 0.55))  # m: the box that holds the set-point
 _WRIST_STIFFNESS, _WRIST_DAMPING = 300.0, 12.0  # N·m/rad and N·m·s/rad, to hold the tool upright
+_TURNING_STIFFNESS, _TURNING_DAMPING = 100.0, 4.0  # the same units, on joint 7
 _ELBOW_STIFFNESS = 5.0  # N·m/rad on joint 3, so that the spare degree of freedom does not drift
 _JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  # N·m/rad
 
@@ -72,6 +73,16 @@ def _add_tool_servos(scene: Scene, workspace: Box) -> None:
         servo = scene.add_actuator(refsite="bearing", gear=gear, **on_tool)
         servo.set_to_position(kp=_WRIST_STIFFNESS, kv=_WRIST_DAMPING)
     scene.joint("joint3").stiffness[0] = _ELBOW_STIFFNESS
+
+
+def turn_by_last_joint(scene: Scene) -> None:
+    """Under tool control, leave the turn about the tool's axis to a last servo, on joint 7's angle.
+
+    A moment on the tool would load the other joints too, and shove the tool aside.
+    """
+    scene.delete(scene.actuators[-1])
+    servo = scene.add_actuator(trntype=mujoco.mjtTrn.mjTRN_JOINT, target=f"joint{JOINTS}")
+    servo.set_to_position(kp=_TURNING_STIFFNESS, kv=_TURNING_DAMPING)
 
 
 def _add_joint_servos(scene: Scene) -> None:

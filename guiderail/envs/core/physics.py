@@ -105,12 +105,18 @@ class Physics:
         if np.count_nonzero(self._warnings):
             self._raise_divergence()
 
-    def substep(self, index: int) -> None:
-        """One of `step`'s substeps, for a caller that acts between them. Poses are then current."""
+    def substep(self, index: int, *, posed: bool = True) -> None:
+        """One of `step`'s substeps, for a caller that acts between them.
+
+        Poses are then current. If not `posed`, which is a third cheaper, only after the last one.
+        """
         self.batch.step()
-        self._during[:, index] = self._sensors_now
-        self.batch.forward(stage=_VELOCITY_STAGE)
-        self._after[:, index], self.qpos_trace[:, index] = self._sensors_now, self.qpos
+        self._during[:, index], self.qpos_trace[:, index] = self._sensors_now, self.qpos
+        if index and not posed:
+            self._after[:, index - 1] = self._sensors_now
+        if posed or index == self.substeps - 1:
+            self.batch.forward(stage=_VELOCITY_STAGE)
+            self._after[:, index] = self._sensors_now
         if np.count_nonzero(self._warnings):
             self._raise_divergence()
 

@@ -21,6 +21,7 @@ class Viewer:
         self._window = mujoco.viewer.launch_passive(
             self._model, self._data, show_left_ui=False, show_right_ui=False
         )
+        self._window.opt.geomgroup[1] = 0  # what only observations show
         self._threads = set(threading.enumerate()) - before
         atexit.register(self.close)
 

@@ -22,7 +22,8 @@ _SAMPLES = {
     4: np.array([(-1, -3), (3, -1), (-3, 1), (1, 3)]) / 8,
     8: np.array([(2 * i - 7, 2 * (3 * i % 8) - 7) for i in range(8)]) / 16,
 }
-_VIDEO_ONLY = 2  # the group of geoms that observations leave out, such as the mark of a goal
+# The groups of geoms that one camera leaves out, such as a cover, or the mark of a goal.
+_OBSERVATION_ONLY, _VIDEO_ONLY = 1, 2
 
 
 class Camera:
@@ -115,8 +116,8 @@ class Camera:
         camera = stage.views.index(check_choice("view", view, stage.views))
         rgba = np.array(stage.geom_rgba)
         rgba[:, stage.glasses.geoms, 3] = 0
-        if view == "observation":
-            rgba[:, stage.model.geom_group == _VIDEO_ONLY, 3] = 0
+        hidden = _VIDEO_ONLY if view == "observation" else _OBSERVATION_ONLY
+        rgba[:, stage.model.geom_group == hidden, 3] = 0
         geoms = Geoms(
             kind=stage.model.geom_type,
             size=np.ascontiguousarray(stage.geom_size),
