@@ -86,8 +86,8 @@ class Cut(Simulation):
         """In the last step: the most force, and the furthest into the peel and into the pulp."""
         self._torques = self.remember("torques", (arm.JOINTS,))
         self._noise = self.remember("noise", (_NOISES, arm.JOINTS), np.float32)
-        self._freed = self.remember("freed", (2,))
-        """Before the last step, and after it."""
+        self._freed, self._advanced = self.remember("freed", (2,)), self.remember("advanced", (2,))
+        """Each before the last step, and after it."""
         self._spoiled = self.remember("spoiled", dtype=bool)
 
     @property
@@ -118,6 +118,7 @@ class Cut(Simulation):
         for each in (fruit.cut, fruit.line, fruit.span, self._loads, self._worst, self._torques):
             each[ids] = 0
         self._freed[ids] = self._spoiled[ids] = 0
+        self._advanced[ids] = START[1]
 
     def _turn_bearing(self, ids: Ids | slice) -> None:
         half = self._wanted_heading[ids] / 2
@@ -144,6 +145,9 @@ class Cut(Simulation):
             np.maximum(worst, np.transpose(now), out=worst)
         self._torques[:] = np.add.reduce(self._torque_trace, axis=1) / physics.substeps
         self._freed[:, 0], self._freed[:, 1] = self._freed[:, 1], blade.freed(self.fruit)
+        entered, reached = self.fruit.span.T
+        self._advanced[:, 0] = self._advanced[:, 1]
+        self._advanced[:, 1] = np.minimum(pose[:, 1], 0) + reached - entered
         self._spoiled |= (worst[:, 1] > JAM_DEPTH) | (worst[:, 2] > TEAR_DEPTH)
 
     def _readings(self) -> dict[str, Array]:
@@ -157,6 +161,7 @@ class Cut(Simulation):
     def reward_terms(self) -> dict[str, Floats]:
         return {
             "freeing": 10.0 * (self._freed[:, 1] - self._freed[:, 0]),
+            "advancing": 30.0 * (self._advanced[:, 1] - self._advanced[:, 0]),
             "finishing": 5.0 * self.success(),
         }
 

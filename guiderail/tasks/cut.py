@@ -43,7 +43,7 @@ TASK = Task(
     name="cut",
     summary="Cut pulp from peel by joint torques alone, and find the boundary between them",
     env_id="guiderail/Cut-v0",
-    budget=Budget(steps=1_000_000, demonstrations=100),
+    budget=Budget(steps=2_000_000, demonstrations=100),
     expert=Expert(along_the_boundary),
     specification="""
         always(force <= 25) and always(in_peel <= 0.003) and always(in_pulp <= 0.005)

@@ -39,8 +39,7 @@ WIPING = {
 CUTTING = {
     "speed": (0.02, 0.05),
     "ahead": (0.003, 0.015),
-    "proportional": (0.0, 1.5),
-    "integral": (0.0, 0.1),
+    "gain": (0.0, 1.5),
     "threshold": (5.0, 14.0),
 }
 

@@ -29,10 +29,8 @@ class ReplaySettings(Settings):
 
 
 class CorrectionSettings(ReplaySettings):
-    proportional: float = 0.5
+    gain: float = 0.5
     """rad of heading per unit of P − ½."""
-    integral: float = 0.02
-    """The same, for each step."""
 
 
 class ThresholdSettings(CorrectionSettings):
@@ -120,23 +118,16 @@ class Replaying(_OnAPrimitive):
 
 
 class _Correcting(_OnAPrimitive):
-    """Turns from the path towards the pulp, in proportion to P(peel) − ½ and to its sum."""
+    """Turns from the path towards the pulp, in proportion to P(peel) − ½."""
 
     settings: CorrectionSettings
 
     @abstractmethod
     def _in_peel(self, observations: Floats) -> Floats: ...
 
-    def begin(self, batch_size: int) -> None:
-        super().begin(batch_size)
-        self._sum = np.zeros(batch_size)
-
     def act(self, observations: Floats, starting: Mask) -> Array:
-        poses, settings = observations[:, POSE], self.settings
-        self._belief = self._in_peel(observations)
-        error = (self._belief - 0.5) * (poses[:, 1] > _FELT)
-        self._sum = self._sum * ~starting + error
-        correction = settings.proportional * error + settings.integral * self._sum
+        poses, self._belief = observations[:, POSE], self._in_peel(observations)
+        correction = self.settings.gain * (self._belief - 0.5) * (poses[:, 1] > _FELT)
         return self._knife.act(poses, self._knife.parallel(poses) - correction, starting)
 
     def estimate(self) -> dict[str, Array]:

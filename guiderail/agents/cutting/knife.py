@@ -15,6 +15,8 @@ class Knife:
 
     def __init__(self, path: Floats, speed: float, ahead: float, size: int) -> None:
         self._path, self._speed, self._ahead = path, speed, ahead
+        self.stride = speed * Cut.CONTROL_PERIOD
+        """m a step."""
         self._set_points = np.zeros((size, 3))
         self._sums = np.zeros((2, size, len(STATIONS)))
 

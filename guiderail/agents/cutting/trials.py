@@ -11,7 +11,8 @@ from guiderail.arrays import Array, Floats, Ids, Mask
 
 LONGEST = 200
 """Steps, by which a trial is over."""
-_VEER = 0.0003  # m a step
+_VEER = 0.2  # m sideways per m forward
+_TURNING = (0.006, 0.135)  # m from the start, between which a cut begins to veer
 _WOBBLE = 0.15  # rad
 _SURE, _SETTLED = 3, 8  # steps
 
@@ -65,10 +66,10 @@ def labelled_readings(envs: VectorEnv, knife: Knife, rng: np.random.Generator) -
     so that the torques of turning are seen in both.
     """
     count = envs.num_envs
-    outward, turning = np.arange(count) % 2 == 0, rng.integers(4, 90, count)
+    outward, turning = np.arange(count) % 2 == 0, rng.uniform(*_TURNING, count) / knife.stride
 
     def offsets(step: int) -> Array:
-        return np.where(outward, _VEER, -_VEER) * (step - turning).clip(min=0)
+        return np.where(outward, _VEER, -_VEER) * knife.stride * (step - turning).clip(min=0)
 
     phases = rng.uniform(0, 2 * np.pi, count)
     trials = cut_once(envs, knife, offsets, lambda step: _WOBBLE * np.sin(step + phases))
