@@ -17,7 +17,7 @@ from statistics import median
 import gymnasium as gym
 import numpy as np
 import typer
-from comparing import CORES, compare
+from comparing import CORES, compare, seconds
 from peers import splishsplash as peer
 
 import guiderail
@@ -67,14 +67,19 @@ def peer_slosh(python: Path, *setting: object) -> tuple[float, float]:
     return compression, speed
 
 
-def simulated_ms(name: str, size: int, threads: int) -> float:
-    """A second, in all of a batch, over the expert's first two seconds."""
-    envs = gym.make_vec(f"guiderail/{name}-v0", size, threads=threads)
-    observations, expert, steps = envs.reset(seed=0)[0], guiderail.expert(envs), 40
-    started = time.perf_counter()
+def simulated_ms(name: str, size: int, threads: set[int]) -> dict[int, float]:
+    """A second, in all of a batch, over the expert's first two seconds. The batches take turns."""
+    batches = {
+        count: gym.make_vec(f"guiderail/{name}-v0", size, threads=count) for count in threads
+    }
+    for envs in batches.values():
+        observations = envs.reset(seed=0)[0]
+    expert, steps, spent = guiderail.expert(envs), 40, dict.fromkeys(threads, 0.0)
     for _ in range(steps):
-        observations = envs.step(expert.predict(observations)[0])[0]
-    return 1000 * size * steps * envs.simulation.CONTROL_PERIOD / (time.perf_counter() - started)
+        actions = expert.predict(observations)[0]  # the batches are alike, and it reads their state
+        for count, envs in batches.items():
+            spent[count] += seconds(envs.step, actions)
+    return {count: 1000 * size * steps * envs.dt / spent[count] for count in threads}
 
 
 def wider(particles: int) -> Fluid:
@@ -95,15 +100,15 @@ def step(fluid: Fluid) -> None:
 
 def particle_steps(fill: Callable[[int], Fluid]) -> dict[int, float]:
     """A second, by size. The sizes take short turns, so that they meet the same machine."""
-    fluids, seconds = [fill(size) for size in SIZES], dict.fromkeys(SIZES, 0.0)
+    fluids, spent = [fill(size) for size in SIZES], dict.fromkeys(SIZES, 0.0)
     for _, fluid in product(range(20), fluids):
         step(fluid)
     for _, fluid in product(range(TURNS), fluids):
         started = time.perf_counter()
         for _ in range(TURN // fluid.count):
             step(fluid)
-        seconds[fluid.count] += time.perf_counter() - started
-    return {size: TURNS * TURN / seconds[size] for size in SIZES}
+        spent[fluid.count] += time.perf_counter() - started
+    return {size: TURNS * TURN / spent[size] for size in SIZES}
 
 
 def particles_a_megabyte(particles: int) -> float:
@@ -131,8 +136,10 @@ def main(peers_python: Path, rounds: int = 3) -> None:
         for name, setting in (("alike", best), ("loose", loose)):
             rates[name] = 1000 * peer_slosh(peers_python, *setting)[1]
         for name in ("Stir", "Pour"):
-            rates |= {f"{name}/{n}": simulated_ms(name, 16, n) for n in {1, min(CORES, 2)}}
-            rates[name] = simulated_ms(name, 1, 1)
+            rates |= {
+                f"{name}/{n}": v for n, v in simulated_ms(name, 16, {1, min(CORES, 2)}).items()
+            }
+            rates[name] = simulated_ms(name, 1, {1})[1]
         for fill in (wider, finer):
             rates |= {f"{fill.__name__}/{size}": v for size, v in particle_steps(fill).items()}
         rates |= {f"memory/{size}": particles_a_megabyte(size) for size in SIZES}

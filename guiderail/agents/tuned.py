@@ -153,7 +153,10 @@ _FEELING: dict[str, Any] = dict(inputs=("joint_torques", "blade_pose"), history=
 _CUT: dict[str, dict[str, Any]] = {
     "edge-follower": dict(speed=0.0201, ahead=0.00512, gain=0.422),
     "force-threshold": dict(speed=0.0203, ahead=0.00948, gain=0.478, threshold=7.71),
-    "bc": dict(_FEELING, hidden=(128, 128), learning_rate=3e-3, epochs=100, input_noise=0.03),
+    "bc": dict(
+        inputs=("blade_pose",), history=2, past_actions=True, hidden=(128, 128), learning_rate=3e-3,
+        input_noise=0.01,
+    ),
     "ppo": dict(
         _FEELING, learning_rate=1e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=5,
         log_std=-1.8, cost_penalty=0.02, penalty_growth=10,

@@ -55,8 +55,12 @@ def over_the_boundary(policy: Any, task: Task, name: str, seeds: list[int]) -> F
     """The cut, and along it the agent's probability of peel beside where the edge truly was."""
     cut, figure = track(policy, task, seeds[0]), Figure((10, 6.6), layout="constrained")
     wedge, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-    draw_wedge(wedge, cut.boundary, f"The cut of {name}")
-    wedge.plot(cut.along, cut.depth, color="black", lw=1, label="the edge")
+    draw_wedge(
+        wedge,
+        cut.boundary,
+        f"The cut of {name}" + ", darker where it feels peel" * (cut.belief is not None),
+    )
+    wedge.plot(cut.along, cut.depth, color="black", lw=1)
     tidy(wedge)
     wedge.legend(frameon=False, fontsize="small", loc="upper center", ncols=4)
     below.axhspan(0, 1000 * JAM_DEPTH, color=_PEEL)

@@ -17,13 +17,11 @@ from guiderail.envs.core.parameters import SPLITS
 _SCORES = {
     "safe_success": "safe success %",
     "success": "success %",
-    "satisfied": "satisfied %",
     "cost": "cost",
     "return": "return",
 }
 _NOTE = (
     "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
-    "Satisfied is the share that meets the task's specification in temporal logic.\n"
     "Runs are training seeds × episodes per split."
 )
 
@@ -106,6 +104,11 @@ def _tables(board: Board) -> Iterator[Table]:
             for row in board.rows
         ]
         yield Table(f"{split.capitalize()} split", ["agent", *_SCORES.values()], rows)
+    rows = [
+        [_name(row), *(_cell("satisfied", row.score(split, "satisfied")) for split in SPLITS)]
+        for row in board.rows
+    ]
+    yield Table("Episodes that satisfy the specification, %", ["agent", *SPLITS], rows)
     for split in SPLITS if board.tallies else ():
         rows = [
             [_name(row), *(_cell(name, row.score(split, name), 3) for name in board.tallies)]

@@ -105,8 +105,13 @@ class Fluid:
 
     def neighbours(self, colours: Mask, ids: Ids) -> Array:
         """How many each particle has of its own colour, and of the other, (len(ids), 2, count)."""
-        positions, scratch = self._particles.position, self._pairs[0]
-        return np.array([count_neighbours(positions[i], colours[i], scratch) for i in ids])
+        positions, counts = self._particles.position, np.empty((len(ids), 2, self.count), np.int32)
+
+        def count_one(k: int, thread: int) -> None:
+            counts[k] = count_neighbours(positions[ids[k]], colours[ids[k]], self._pairs[thread])
+
+        share(count_one, len(ids), min(len(self._pairs), len(ids)))
+        return counts
 
     def mixing(self, colours: Mask, ids: Ids) -> Floats:
         """Twice the share of neighbours that differ in colour, in `ids`: one if well mixed."""
@@ -137,7 +142,11 @@ class Fluid:
         shared = (self._sections, self.spacing, self._gravity, float(period))
         own = (self.properties, before, self.poses, self.wrenches, self.damping)
 
-        def advance_one(i: int, thread: int) -> None:
+        # Gels and thick liquids take longest: start them first, so that the threads end together.
+        order = np.lexsort(-self.properties.T[::2]).tolist()
+
+        def advance_one(turn: int, thread: int) -> None:
+            i = order[turn]
             _advance_one(i, *self._particles, *own, *shared, *self._pairs[thread])
 
         share(advance_one, len(before), len(self._pairs))
