@@ -80,3 +80,21 @@ def test_a_file_that_names_code_or_is_cut_is_refused(old, new, tmp_path):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(ValueError, match="not a counterexample"):
         guiderail.Counterexample.load(path)
+
+
+@pytest.mark.usefixtures("small_worlds")
+def test_a_policy_that_probes_is_searched_on_each_liquid_that_it_has_probed(tmp_path):
+    class Idle:
+        probes = 0
+
+        def prepare(self, _):
+            self.probes += 1
+
+        def predict(self, observations, **_):
+            return np.zeros((len(observations), 4)), None
+
+    found = guiderail.falsify(idle := Idle(), "guiderail/Pour-v0", episodes=3, max_episode_steps=2)
+    found.worst.save(tmp_path / "worst.json")
+    case = guiderail.Counterexample.load(tmp_path / "worst.json")
+    assert (idle.probes, list(case.start)) == (3, ["glass"])
+    assert case.replay().truth["viscosity"][0] == case.options["liquid"]["viscosity"]
