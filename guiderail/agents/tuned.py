@@ -163,7 +163,7 @@ _CUT: dict[str, dict[str, Any]] = {
     ),
     "sac": dict(
         _FEELING, learning_rate=2e-3, discount=0.97, envs=16, entropy="auto_0.02",
-        cost_penalty=0.02, budget_share=0.2,
+        cost_penalty=0.3, budget_share=0.2,
     ),
 }
 # fmt: on
