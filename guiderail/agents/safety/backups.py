@@ -108,7 +108,15 @@ def _hang(state: Any) -> Any:
 
 @njit(cache=True)
 def _pendulum_margin(state: State) -> float:
-    return min(MAX_TWIST - abs(state[0]), MAX_SPEED - abs(state[1]))
+    """The twist is measured to its point of no return, where the motor can just hold the rod.
+
+    Measured to the cable's limit, a rollout could have a wide margin and still be a rounding error
+    away from falling on to that limit.
+    """
+    twist, speed, mass, length = state
+    holding = 2 * MAX_TORQUE / (mass * GRAVITY * length)
+    furthest = 2 * np.pi + np.arcsin(holding) if holding < 1 else MAX_TWIST
+    return min(furthest - abs(twist), MAX_SPEED - abs(speed))
 
 
 @njit(cache=True)

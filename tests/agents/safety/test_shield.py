@@ -118,3 +118,14 @@ def test_what_would_void_the_guarantee_is_refused():
     agent = agent_class("ppo-shielded", "pendulum")(problem_for(task_named("pendulum"), 0))
     with pytest.raises(ValueError, match="reads true state"):
         agent.predict(np.zeros(3, np.float32))
+
+
+def test_a_policy_that_leans_on_the_point_of_no_return_is_not_rounded_over_it():
+    envs, brink = gym.make_vec(PENDULUM, 128, max_episode_steps=-1), 2 * np.pi + np.arcsin(0.4)
+    envs.reset(seed=0, options={"speed": 0})
+    envs.simulation.physics.qpos[:] = brink - 0.005
+    shielded, barely_too_weak = ShieldVector(envs), np.linspace(-0.988, -0.96, 128)[:, None]
+    for _ in range(200):
+        info = shielded.step(barely_too_weak)[4]
+        assert info["recoverable"].all()
+    assert envs.signals()["twist"] == pytest.approx(brink, abs=0.004)
