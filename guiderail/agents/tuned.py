@@ -125,7 +125,7 @@ _COLLECT_WOOD = _GO_TO_POSE | {"perceptor": dict(_GO_TO_POSE["perceptor"], pract
 _SCARCE_PPO = dict(envs=4, rollout_steps=128, batch_size=64, learning_rate=1e-3, discount=0.97)
 _SCARCE_SAC = dict(envs=4, updates=2, learning_rate=1e-3, discount=0.97, entropy="auto_0.1")
 _STIR: dict[str, dict[str, Any]] = {
-    "bc": dict(history=4, input_noise=0.1, epochs=300, learning_rate=3e-3),
+    "bc": dict(history=4, past_actions=True, input_noise=0.1, epochs=300, learning_rate=3e-3),
     "ppo": dict(
         _SCARCE_PPO, history=2, log_std=-0.5, cost_penalty=0.5, penalty_growth=4, epochs=20,
         learning_rate=2e-3, gae_lambda=0.9,
