@@ -26,6 +26,7 @@ from guiderail.bench.reproduce.program_trials import demonstration, explained
 from guiderail.bench.video import frames
 from guiderail.envs.inspection import NAMES
 from guiderail.tasks.inspection import TASK, degrees_apart
+from guiderail.tasks.rollout import play
 
 ID, PROGRAM = TASK.env_id, 7
 GOALS = np.array([[1.0, 0.0, 0.5], [-0.5, 0.8, 0.0], [0.2, -0.9, -0.6], [0.9, 0.9, -0.9]])
@@ -221,7 +222,8 @@ def test_a_user_adds_a_goal_edits_saves_and_runs(routine, tmp_path):
 def test_a_video_highlights_the_line_that_runs(routine):
     short = routine.edited('execute("red")\n\nexecute("blue")')
     task = TASK.for_run(["red", "blue"])
-    pictures = list(frames(short, task, [0], "mine", "standard", lambda _: None))
+    moments = play(short, task.env_id, [0], render_mode="rgb_array", **task.env_options)
+    pictures = list(frames(short, task, moments, "mine", lambda _: None))
     lit = [np.flatnonzero((p[:100, 14] == (240, 185, 70)).all(axis=1)) for p in pictures[1::8]]
     assert lit[-1].mean() - lit[0].mean() == pytest.approx(2 * 16)
 
