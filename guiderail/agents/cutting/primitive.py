@@ -7,7 +7,6 @@ where it began keeps its shape when the goal moves.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +32,7 @@ class MovementPrimitive:
     """(bases, D)."""
 
     @classmethod
-    def fit(cls, path: ArrayLike, bases: int = 20) -> Self:
+    def fit(cls, path: ArrayLike, bases: int = 20) -> "MovementPrimitive":
         """From one demonstration, (T, D), sampled evenly in time."""
         points = np.asarray(path, float)
         if points.ndim != 2 or not 2 <= bases < len(points) - 1 or not np.isfinite(points).all():
@@ -44,7 +43,7 @@ class MovementPrimitive:
 
         # The path is linear in the first velocity and the weights. So fit it, and not its noisy
         # derivatives.
-        def through(ends: Floats, unknowns: Floats) -> Self:
+        def through(ends: Floats, unknowns: Floats) -> "MovementPrimitive":
             return cls(start=ends[0], goal=ends[-1], velocity=unknowns[0], weights=unknowns[1:])
 
         unforced = through(points, np.zeros((bases + 1, points.shape[1]))).rollout(len(points))
