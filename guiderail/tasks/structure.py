@@ -56,7 +56,7 @@ class Beliefs:
         for row in np.flatnonzero(moment.ending).tolist():
             believed = {k: np.array(belief[k][row]) for k in self._kept & belief.keys()}
             self._ends[row] = (len(self._steps), believed, {k: truth[k][row] for k in truth})
-        if (moment.ending == moment.running).all():
+        if moment.last:
             self._close_batch()
 
     def _close_batch(self) -> None:
