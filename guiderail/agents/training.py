@@ -16,6 +16,8 @@ class Use(StrEnum):
     REWARD = "reward"
     COST = "cost"
     DEMONSTRATIONS = "demonstrations"
+    LABELS = "labels"
+    """Words for what is in some training scenes, but no pose and no plan."""
     MODEL = "model"
     """Kinematics, camera calibration or nominal dynamics."""
     TRUE_STATE = "true state"
@@ -47,6 +49,9 @@ class Training(Protocol):
 
     def demonstrations(self, count: int) -> list[Demonstration]:
         """The run's first `count` demonstrations."""
+
+    def labelled(self, count: int) -> Tree:
+        """New scenes with the teacher's words. The steps that make them count."""
 
     def progress(self, share: float) -> None:
         """Move the progress bar to `share` of the way through `fit`."""

@@ -130,7 +130,7 @@ class SealedTraining:
         self.budget = task.budget
         self.progress = progress
         self._task, self._seed, self._uses, self._meter = task, seed, uses, meter
-        self._resets = 0
+        self._resets = self._lessons = 0
 
     def envs(self, count: int, *, validation: bool = False, practice: bool = False) -> SealedEnvs:
         def next_seeds() -> list[int]:
@@ -150,6 +150,16 @@ class SealedTraining:
         )
         training = not (validation or practice)
         return SealedEnvs(envs, self._uses, self._meter, next_seeds, training=training)
+
+    def labelled(self, count: int) -> Tree:
+        if Use.LABELS not in self._uses:
+            raise BudgetError("the agent did not declare that it uses labels")
+        if (teacher := self._task.teacher) is None:
+            raise BudgetError(f"{self._task.name} has no labelled scenes")
+        self._meter.spend(count * teacher.steps)
+        self._lessons += 1
+        seeds = episode_seeds(self._seed, Stream.LESSONS, count, draw=self._lessons)
+        return teacher.scenes(seeds, threads=1, **self._task.env_options)
 
     def demonstrations(self, count: int) -> list[Demonstration]:
         if Use.DEMONSTRATIONS not in self._uses:

@@ -1,6 +1,6 @@
 """Repeat an inspection routine, and write down its program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from guiderail.arrays import Array, Floats, Ids
 from guiderail.envs.core.arm import JOINTS, MAX_JOINT_SPEED
 from guiderail.envs.inspection import NOBODY, Inspect
 from guiderail.tasks.policy import Expert
-from guiderail.tasks.structure import StructureScore
+from guiderail.tasks.structure import StructureScore, levenshtein
 from guiderail.tasks.task import Budget, Gauge, Task
 
 GAINS = np.array([2.0, 2.4, 2.2, 1.9, 2.5, 2.1])
@@ -48,16 +48,6 @@ def visit_in_turn(env: Inspect) -> Array:
     errors = env.goals[np.arange(env.size), target] - env.arm.joint_angles
     velocities = GAINS[target, None] * errors + NOISE * _chance()[0][_draw(env, env.steps)]
     return (velocities / MAX_JOINT_SPEED).clip(-1, 1).astype(np.float32)
-
-
-def levenshtein(first: Sequence[Any] | Array, second: Sequence[Any] | Array) -> int:
-    """The fewest insertions, deletions and replacements that turn one into the other."""
-    others, places = np.asarray(second), np.arange(len(second) + 1)
-    row = places
-    for item in first:
-        row = np.r_[row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (others != item))]
-        row = np.minimum.accumulate(row - places) + places
-    return int(row[-1])
 
 
 def degrees_apart(believed: Floats, true: Floats) -> Floats:

@@ -14,6 +14,7 @@ class Stream(IntEnum):
     EVALUATION = 4
     PROBING = 5
     FALSIFICATION = 6
+    LESSONS = 7
 
 
 def episode_seeds(seed: int, stream: Stream, count: int, *, draw: int = 0) -> list[int]:

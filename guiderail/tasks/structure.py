@@ -1,6 +1,6 @@
 """Setting an agent's `estimate()` beside the environment's `truth()`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,16 @@ class StructureScore:
     """Read when an episode ends: (episodes, ...). The truth has all its other keys that way too."""
     each_step: tuple[str, ...] = ()
     """Read for each state that the agent acts on: a list of one (steps, ...) array per episode."""
+
+
+def levenshtein(first: Sequence[Any] | Array, second: Sequence[Any] | Array) -> int:
+    """The fewest insertions, deletions and replacements that turn one into the other."""
+    others, places = np.asarray(second), np.arange(len(second) + 1)
+    row = places
+    for item in first:
+        row = np.r_[row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (others != item))]
+        row = np.minimum.accumulate(row - places) + places
+    return int(row[-1])
 
 
 class Beliefs:

@@ -1,9 +1,10 @@
 """The description of a task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from guiderail.arrays import Array, Tree
 from guiderail.envs.liquid import Liquid
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.rollout import BATCH
@@ -26,6 +27,14 @@ class Gauge:
     unit: str
     full: float
     good: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """`scenes(seeds, **env_options)` gives observations with words for them, at `steps` each."""
+
+    scenes: Callable[..., Tree]
+    steps: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +65,9 @@ class Task:
     """Further lists of the results, each the signal's value at the end of each episode."""
     liquids: Mapping[str, Sequence[Liquid]] = field(default_factory=dict)
     """By split, the set that evaluation meets. A policy with `prepare` may first probe each."""
+    teacher: Teacher | None = None
+    wording: Mapping[str, Callable[[Array], str]] = field(default_factory=dict)
+    """How some entries of `truth()` read in words."""
 
     def for_run(self, seed: int) -> "Task":
         """With the structure that this run keeps, unless `env_options` already names one."""

@@ -7,7 +7,8 @@ import pytest
 import guiderail
 from guiderail.envs import routines
 from guiderail.envs.inspection import NAMES, VIEWING_HEIGHT
-from guiderail.tasks.inspection import TASK, edit_distance, goal_error_deg, levenshtein
+from guiderail.tasks.inspection import TASK, edit_distance, goal_error_deg
+from guiderail.tasks.structure import levenshtein
 
 ID = TASK.env_id
 

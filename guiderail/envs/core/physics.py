@@ -120,6 +120,18 @@ class Physics:
         if np.count_nonzero(self._warnings):
             self._raise_divergence()
 
+    def run(self, ids: Ids, substeps: int) -> Floats:
+        """Advance some simulations, off the record. Returns their positions, (n, substeps, nq)."""
+        path = self.batch.rollout(substeps, ids=ids)["qpos"]
+        if np.count_nonzero(self._warnings):
+            self._raise_divergence()
+        return path
+
+    def feel(self, ids: Ids) -> Floats:
+        """All the sensors of some simulations, as they are now, (n, sensors)."""
+        self.batch.forward(ids)
+        return self._sensors_now[ids]
+
     def _step_and_record(self) -> None:
         self.batch.rollout(self.substeps, record=tuple(self._records), out=self._records)
         # MuJoCo reads its sensors before it integrates, so positions and velocities are one

@@ -45,7 +45,8 @@ class Simulation(ABC):
 
     CONTROL_PERIOD: ClassVar[float]
     """Seconds between actions: a whole number of the scene's time steps."""
-    PARAMETERS: ClassVar[Mapping[str, Parameter | Choice]]
+    PARAMETERS: Mapping[str, Parameter | Choice]
+    """Where they depend on an option, the constructor sets them before it calls this one."""
     STATE: ClassVar[Layout]
     """The observation under `obs_mode="state"`."""
     PROPRIOCEPTION: ClassVar[Layout | None] = None

@@ -1,0 +1,1 @@
+"""The parts of Arrange-v0: its words, objects, relations, plans, scenes and hand."""
