@@ -104,6 +104,11 @@ AGENTS = {
         "cutting.agents:ForceThreshold", "The same, by a tuned threshold on the force", ("cut",)
     ),
     "dmp": Entry("cutting.agents:Replaying", "Replays the primitive, at its best offset", ("cut",)),
+    "relational": Entry(
+        "relations.agent:Relational",
+        "Grounds words in labelled scenes, reads a plan off demonstrations, and carries it out",
+        ("arrange",),
+    ),
     "ppo-shielded": Entry(
         "safety.shielded_ppo:ShieldedPPO",
         "PPO behind a shield that reads true state, and keeps every limit",
@@ -120,12 +125,14 @@ AGENTS = {
         "baselines.bc:BehaviourCloning",
         "Behaviour cloning from the demonstrations",
         instead=dict.fromkeys(_FROM_PIXELS, "baselines.visual_bc:VisualCloning")
-        | {"inspect": "programs.rivals:RecurrentCloning"},
+        | {"inspect": "programs.rivals:RecurrentCloning"}
+        | {"arrange": "relations.rivals:ObjectCloning"},
     ),
     "ppo": Entry(
         "baselines.reinforcement:PPO",
         "Stable-Baselines3's PPO",
-        instead=dict.fromkeys((*_FROM_PIXELS, "inspect"), "baselines.visual_ppo:VisualPPO"),
+        instead=dict.fromkeys((*_FROM_PIXELS, "inspect"), "baselines.visual_ppo:VisualPPO")
+        | {"arrange": "relations.rivals:ObjectPPO"},
     ),
     "ppo-lagrangian": Entry(
         "baselines.lagrangian:LagrangianPPO",

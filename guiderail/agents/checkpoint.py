@@ -31,3 +31,14 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     if header["format"] != FORMAT:
         raise ValueError(f"{path} has format {header['format']}; this Guiderail reads {FORMAT}")
     return header, weights
+
+
+def nested(**parts: Mapping[str, Array]) -> dict[str, Array]:
+    """The arrays of several parts, each under its name."""
+    return {f"{name}.{key}": array for name, part in parts.items() for key, array in part.items()}
+
+
+def under(name: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """One part of what `nested` joined."""
+    prefix = f"{name}."
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}

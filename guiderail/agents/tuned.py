@@ -166,6 +166,14 @@ _CUT: dict[str, dict[str, Any]] = {
         cost_penalty=0.3, budget_share=0.2,
     ),
 }
+
+_ARRANGE: dict[str, dict[str, Any]] = {
+    "bc": dict(inputs=("places",), hidden=(128, 128), epochs=1000, learning_rate=3e-3),
+    "ppo": dict(
+        inputs=("places",), envs=16, rollout_steps=32, batch_size=128, learning_rate=1e-3,
+        discount=0.5, log_std=-0.5, cost_penalty=0.05,
+    ),
+}
 # fmt: on
 
 _BY_TASK = {
@@ -180,6 +188,7 @@ _BY_TASK = {
     "pour": _POUR,
     "inspect": _INSPECT,
     "cut": _CUT,
+    "arrange": _ARRANGE,
 }
 
 

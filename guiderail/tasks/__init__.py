@@ -4,7 +4,17 @@ from typing import Any
 
 from guiderail.choices import check_choice
 from guiderail.stl import Formula, parse
-from guiderail.tasks import arrange, blocks, cartpole, cut, inspection, liquids, pendulum, suitcase, wipe
+from guiderail.tasks import (
+    arrange,
+    blocks,
+    cartpole,
+    cut,
+    inspection,
+    liquids,
+    pendulum,
+    suitcase,
+    wipe,
+)
 from guiderail.tasks.policy import Expert
 from guiderail.tasks.task import Task
 

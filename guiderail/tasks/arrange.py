@@ -42,7 +42,9 @@ def plan_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
     """The steps that must be added, dropped or replaced to make the agent's plan the true one."""
     believed = np.asarray(estimate["plan"])
     if believed.shape[2:] != (3,):
-        raise ValueError('estimate()["plan"] must hold a subject, a word and a target for each step')
+        raise ValueError(
+            'estimate()["plan"] must hold a subject, a word and a target for each step'
+        )
     plans = zip(believed.tolist(), truth["plan"].tolist(), strict=True)
     return np.array([levenshtein(*([*map(str, p)] for p in both)) for both in plans], float)
 

@@ -47,7 +47,10 @@ def follow_plan(env: Arrange) -> Array:
         goals[moving, :2] += np.array([place for _, place in motion.legs])[leg[moving]]
         beside = moving & ~np.isin(words, ("on", "in"))
         goals[beside, 2] = np.where(words == "above", vault, _SKIM * ~last)[beside]
-        heights[moving], lets_go[moving] = (vault if motion.over else 0 * vault)[moving], last[moving]
+        heights[moving], lets_go[moving] = (
+            (vault if motion.over else 0 * vault)[moving],
+            last[moving],
+        )
     goals[straying] = np.c_[spots, 0 * when, poses[rows, subjects, 3]][straying]
 
     ahead, arrived = carry(poses[rows, subjects], goals, heights, 0.7 + 0.6 * pace)

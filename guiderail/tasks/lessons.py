@@ -23,6 +23,7 @@ LESSON_STEPS = 3
 """The moves that jumble a scene. They count against a budget."""
 _WORDS = np.array(["on", "in", "facing", "close"])
 _WEIGHTS = np.array([1.0, 2.0, 20.0, 0.25])  # of a pair that allows each, so that all are common
+_CUPS = 0.3  # the share of scenes that are given two cups, since facing is the hardest to learn
 
 
 def labelled_scenes(
@@ -43,13 +44,18 @@ def labelled_scenes(
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
 
 
-def _scenes(seeds: Sequence[int], counts: Mapping[str, int], moves: int, options: dict[str, Any]) -> Tree:
+def _scenes(
+    seeds: Sequence[int], counts: Mapping[str, int], moves: int, options: dict[str, Any]
+) -> Tree:
     generators = [np.random.default_rng([seed, 1]) for seed in seeds]
     pins = {
         "colours": [g.permutation(counts["colour"])[:OBJECTS] for g in generators],
         "shapes": [g.integers(counts["shape"], size=OBJECTS) for g in generators],
         "sizes": [g.integers(counts["size"], size=OBJECTS) for g in generators],
     }
+    for shapes, generator in zip(pins["shapes"], generators, strict=True):
+        if moves and generator.random() < _CUPS:
+            shapes[:2] = CUP
     with closing(gym.make_vec("guiderail/Arrange-v0", len(seeds), **options)) as envs:
         env = cast(Arrange, cast(VectorEnv, envs).simulation)
         env.reset(np.arange(env.size), seeds, pins)

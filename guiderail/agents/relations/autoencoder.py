@@ -1,19 +1,35 @@
-"""The β-VAE, with one classifier on each of its first axes.
+"""The β-VAE with one classifier on each of its first axes, after Hristov et al. (CoRL 2018).
 
-    loss = β·KL + α·R + γ·Σᵢ cross-entropy(linearᵢ(zᵢ), labelᵢ)
+loss = β·KL + α·R + γ·Σᵢ cross-entropy(linearᵢ(zᵢ), labelᵢ)
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import torch
+from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from guiderail.agents.baselines.network import perceptron
 from guiderail.agents.relations.views import SIDE
 
-UNLABELLED = -1
+UNLABELLED, WITHHELD = -1, -2
+"""Nobody gave a word; or one was given, and is kept back to set thresholds by."""
 FEATURES = 128
+_PIXELS = 100 * 100  # the paper sums R over so many, and its weights assume it
+_SHARPNESS = 8.0
+
+
+class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    alpha: NonNegativeFloat = 1.0
+    """The weight of reconstruction. With 0, it is the paper's classifier alone."""
+    beta: NonNegativeFloat = 10.0
+    gamma: NonNegativeFloat = 1000.0
+    """The weight of the objects' labels. With 0, it is a plain β-VAE."""
+    latents: PositiveInt = 8
+    updates: PositiveInt = 4000
+    learning_rate: PositiveFloat = 3e-3
 
 
 class Code(NamedTuple):
@@ -36,12 +52,26 @@ class Code(NamedTuple):
         return ((self.mean**2 + variance - 1) / 2 - self.log_deviation).sum(dim=-1)
 
 
-class Autoencoder(nn.Module):
-    """For uint8 images, (n, SIDE, SIDE, channels)."""
+def anchors(count: int) -> Tensor:
+    return torch.arange(count) - (count - 1) / 2
 
-    def __init__(self, channels: int, latents: int) -> None:
+
+def axis_entropy(values: Tensor, labels: Tensor, count: int) -> Tensor:
+    """The cross-entropy of each label, (n,), under a classifier that sees one scalar.
+
+    Its logits, −s·(z − aₖ)²/2, are linear in z but for a term that they share. The anchors aₖ are
+    fixed, since a gradient cannot move one word past another along a line.
+    """
+    logits = -_SHARPNESS / 2 * (values[:, None] - anchors(count)).square()
+    return cross_entropy(logits, labels, reduction="none")
+
+
+class Autoencoder(nn.Module):
+    """For images from 0 to 255, (n, SIDE, SIDE, channels), and concepts of `counts` words."""
+
+    def __init__(self, channels: int, latents: int, counts: Sequence[int]) -> None:
         super().__init__()
-        self.channels, self.latents = channels, latents
+        self.channels, self.latents, self.counts = channels, latents, counts
         self.trunk = nn.Sequential(
             nn.Conv2d(channels, 16, 4, stride=2, padding=1),
             nn.SiLU(),
@@ -57,59 +87,50 @@ class Autoencoder(nn.Module):
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 nn.init.kaiming_normal_(layer.weight)
         self.head = nn.Linear(FEATURES, 2 * latents)
-        self.decoder = nn.Sequential(
-            nn.Linear(latents, 96),
-            nn.SiLU(),
-            nn.Linear(96, 96),
-            nn.SiLU(),
-            nn.Linear(96, SIDE * SIDE * channels),
-        )
+        self.named = nn.Linear(FEATURES, len(counts))
+        """For each concept, the log odds that such an image is given a word."""
+        self.decoder = nn.Sequential(*perceptron([latents, 96, 96, SIDE**2 * channels], nn.SiLU))
         self.decoder[-1].weight.data *= 0.1
 
     def features(self, images: Tensor) -> Tensor:
         return self.trunk((images / 128).permute(0, 3, 1, 2))
 
-    def encode(self, images: Tensor) -> Code:
-        return Code.of(self.head(self.features(images)))
-
     def decode(self, latents: Tensor) -> Tensor:
-        """Brightness from 0 to 1, more or less."""
-        return self.decoder(latents).unflatten(-1, (SIDE, SIDE, self.channels))
+        return 255 * self.decoder(latents).unflatten(-1, (SIDE, SIDE, self.channels))
 
-    def error(self, latents: Tensor, images: Tensor) -> Tensor:
-        """The squared error of each image, summed over the channels and averaged over pixels."""
-        return (self.decode(latents) - images / 255).square().sum(dim=(1, 2, 3)) / SIDE**2
-
-
-class Classifiers(nn.Module):
-    """Classifier i sees only the scalar zᵢ.
-
-    Its logits are −s·(zᵢ − aₖ)²/2 up to a constant, which is linear in zᵢ. The anchors aₖ are evenly
-    spaced in the order of the words, since gradients cannot move one word past another.
-    """
-
-    def __init__(self, counts: Sequence[int]) -> None:
-        super().__init__()
-        self.anchors = [torch.arange(count) - (count - 1) / 2 for count in counts]
-
-    def loss(self, latents: Tensor, labels: Tensor, sharpness: float, pull: float) -> Tensor:
-        total = torch.zeros(())
-        for axis, anchors in enumerate(self.anchors):
-            logits = -sharpness / 2 * (latents[:, axis, None] - anchors).square()
-            total += cross_entropy(logits, labels[:, axis], ignore_index=UNLABELLED, reduction="sum")
+    def loss(
+        self, images: Tensor, features: Tensor, labels: Tensor, recipe: Recipe
+    ) -> tuple[Tensor, Tensor]:
+        """The batch's mean, and the latents that were drawn."""
+        code = Code.of(self.head(features))
+        latents = code.sample()
+        total = recipe.beta * code.divergence().sum()
+        if recipe.alpha:
+            errors = (self.decode(latents) - images) / (255 * SIDE)
+            total += recipe.alpha * _PIXELS * errors.square().sum()
+        for axis, count in enumerate(self.counts if recipe.gamma else ()):
             known = labels[:, axis] >= 0
-            total += pull * (latents[known, axis] - anchors[labels[known, axis]]).abs().sum()
-        return total / len(latents)
+            values, words = latents[known, axis], labels[known, axis]
+            # The distance keeps each word narrow, which leaves room between them for "unknown".
+            misses = axis_entropy(values, words, count) + (values - anchors(count)[words]).abs()
+            total += recipe.gamma * misses.sum()
+        # Without γ no label may shape the encoder, so this head then only reads it.
+        odds, told = self.named(features if recipe.gamma else features.detach()), labels != WITHHELD
+        naming = binary_cross_entropy_with_logits(
+            odds, (labels >= 0).float(), told, reduction="sum"
+        )
+        return (total + (recipe.gamma or 1.0) * naming) / len(images), latents
 
 
 def descend(
-    parameters: Iterable[nn.Parameter],
+    network: nn.Module,
     loss: Callable[[], Tensor],
     updates: int,
     learning_rate: float,
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Adam, at a rate that rises and falls, on the batches that `loss` draws."""
+    parameters: Iterable[nn.Parameter] = network.parameters()
     optimiser = torch.optim.AdamW(parameters, learning_rate, weight_decay=0.05, fused=True)
     for update in range(updates):
         share = (update + 0.5) / updates

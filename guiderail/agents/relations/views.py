@@ -74,4 +74,6 @@ def views_of(scenes: Mapping[str, Array]) -> Views:
     relief = np.nan_to_num((away[..., None] - depth.take(pixels)) / _RELIEF).clip(-1, 1)
     relief = (128 + 127 * relief).astype(np.uint8)[..., None]
     windows = np.concatenate([image.reshape(-1, 3).take(pixels, axis=0), relief], axis=4)
-    return Views(windows * own[..., None], places.astype(np.float32), area > _GLIMPSE * height * width)
+    return Views(
+        windows * own[..., None], places.astype(np.float32), area > _GLIMPSE * height * width
+    )

@@ -42,7 +42,9 @@ def wrapped(angles: Floats) -> Floats:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def carry(poses: Floats, goals: Floats, heights: Floats, pace: Floats | float = 1.0) -> tuple[Floats, Mask]:
+def carry(
+    poses: Floats, goals: Floats, heights: Floats, pace: Floats | float = 1.0
+) -> tuple[Floats, Mask]:
     """The next poses of a carry, up to `heights`, across and down; and which have arrived."""
     way = goals - poses
     way[:, 3] = wrapped(way[:, 3])

@@ -67,7 +67,9 @@ def _form(shape: int, unit: float) -> Form:
         if shape == CUP:  # its front is +x, away from the handle
             used[0], size[0] = True, unit * np.array((0.6, 0.25, 0.45))
             position[0], reach = (-top - 0.5 * unit, 0, 0.55 * unit), top + 1.15 * unit
-    return Form(*map(np.array, (half, top, reach, shape in (CUP, BOWL), used, size, position, turn)))
+    return Form(
+        *map(np.array, (half, top, reach, shape in (CUP, BOWL), used, size, position, turn))
+    )
 
 
 _ALL = [_form(shape, unit) for shape in range(len(SHAPES)) for unit in _SCALES]

@@ -44,7 +44,9 @@ def in_words(steps: Sequence[Step]) -> str:
     clauses, verb = [], None
     for subject, word, target in steps:
         verb, before = {"on": "put", "in": "put", "facing": "turn"}.get(word, "move"), verb
-        clauses.append(f"{verb} " * (verb != before) + f"{subject} {_PHRASES.get(word, word)} {target}")
+        clauses.append(
+            f"{verb} " * (verb != before) + f"{subject} {_PHRASES.get(word, word)} {target}"
+        )
     return ", then ".join(clauses)
 
 
@@ -63,14 +65,15 @@ class Motion:
 
 _R = 0.105
 _LEFT, _RIGHT, _AT = (-_R, 0.0), (_R, 0.0), (0.0, 0.0)
+_WIDE = (0.135, 0.0)  # clear of a bowl
 # fmt: off
 REPETITIVE = {
     "left-right": Motion((_R, -_R), (("left", (-_R, -_R)), ("right", (_R, -_R))) * 3),
     "front-behind": Motion((_R, _R), (("front", (_R, -_R)), ("behind", (_R, _R))) * 3),
     "above-below": Motion(_RIGHT, (("above", _RIGHT), ("below", _RIGHT)) * 3),
     "close-far": Motion(_RIGHT, (("far", (0.29, 0.0)), ("close", _RIGHT)) * 3, centre=-0.14),
-    "on-off": Motion(_RIGHT, (("on", _AT), ("off", _RIGHT)) * 3, over=True),
-    "in-out": Motion((0.135, 0.0), (("in", _AT), ("out", (0.135, 0.0))) * 3, over=True),
+    "on-off": Motion(_RIGHT, (("above", _RIGHT), *(("on", _AT), ("off", _RIGHT)) * 3), over=True),
+    "in-out": Motion(_WIDE, (("above", _WIDE), *(("in", _AT), ("out", _WIDE)) * 3), over=True),
 }
 CHAINED = {
     "c-shape": Motion((_R, -_R), (("left", (-_R, -_R)), ("behind", (-_R, _R)), ("right", (_R, _R)))),

@@ -77,7 +77,9 @@ class Table:
             batch.eq_active[ids] = self._speeds[ids, slots] = 0
             self._places[ids, slots] = _placed(move.poses[ids], self.form.half_height[ids, slots])
             self._stop_on_contact(ids, slots)
-            batch.mocap_pos[ids, 0], batch.mocap_quat[ids, 0] = np.hsplit(self._places[ids, slots], [3])
+            batch.mocap_pos[ids, 0], batch.mocap_quat[ids, 0] = np.hsplit(
+                self._places[ids, slots], [3]
+            )
             batch.eq_active[ids, slots] = move.holding[ids]
             self.held[ids] = np.where(move.holding[ids], slots, NOTHING)
         self._settle()

@@ -1,0 +1,85 @@
+"""The benchmark's `relational`."""
+
+import numpy as np
+
+from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.relations.arranger import Arranger
+from guiderail.agents.relations.locating import learn_locator
+from guiderail.agents.relations.relation_learning import learn_relations
+from guiderail.agents.training import Training, Use
+from guiderail.arrays import Array, Mask, Tree
+from guiderail.envs.arranging.words import COLOURS, WORDS
+from guiderail.tasks.lessons import LESSON_STEPS
+
+_AT_ONCE = 100  # scenes, or environments
+
+
+class RelationalSettings(Settings):
+    demonstrations: int = 20
+    lesson_share: float = 0.3
+    """Of the steps, for labelled scenes."""
+    play_share: float = 0.2
+    """For moving things itself."""
+    passes: float = 12
+    """How often training sees each labelled scene, on average."""
+
+
+class Relational(Agent):
+    uses = frozenset({Use.LABELS, Use.DEMONSTRATIONS})
+    settings: RelationalSettings
+    arranger: Arranger
+
+    @classmethod
+    def default_settings(cls, task: str) -> RelationalSettings:
+        return RelationalSettings()
+
+    def fit(self, training: Training) -> None:
+        settings, budget, seed = self.settings, training.budget, self.problem.seed
+        scenes = int(settings.lesson_share * budget.steps / LESSON_STEPS)
+        parts = np.array_split(np.arange(scenes), -(-scenes // _AT_ONCE))
+        relations = learn_relations(
+            (training.labelled(len(part)) for part in parts),
+            seed=seed,
+            updates=int(settings.passes * scenes / 12),
+            progress=lambda share: training.progress(0.1 + 0.75 * share),
+        )
+        steps = int(settings.play_share * budget.steps)
+        locator = learn_locator(
+            relations,
+            training.envs(min(_AT_ONCE, steps // 10)),
+            steps,
+            updates=steps // 4,
+            seed=seed,
+            progress=lambda share: training.progress(0.85 + 0.15 * share),
+        )
+        shown = training.demonstrations(min(settings.demonstrations, budget.demonstrations))
+        self.arranger = Arranger.shown(relations, locator, shown)
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        return self.arranger.predict(observations, episode_start=starting)[0]
+
+    def estimate(self) -> dict[str, Array] | None:
+        if (seen := self.arranger.seen) is None:
+            return None
+        # An object that it names by shape or size has no number, and so counts as a mistake.
+        numbers = {word: k for words in (COLOURS, WORDS) for k, word in enumerate(words)}
+        plan = np.array([[numbers.get(w, -1) for w in step] for step in self.arranger.steps], int)
+        return {
+            "relations": np.sign(seen.vectors).astype(np.int8),
+            "plan": np.tile(plan.reshape(-1, 3), (len(seen.vectors), 1, 1)),
+        }
+
+    def explain(self) -> str:
+        arranger = self.arranger
+        offsets = [
+            f"  {' '.join(step)}: {np.hypot(*offset[:2]) * 100:.1f} cm from it"
+            + f", turned by {np.degrees(offset[3]):.0f}°" * (step.word == "facing")
+            for step, offset in zip(arranger.steps, arranger.offsets, strict=True)
+        ]
+        return "\n".join([f"Plan: {arranger}", *offsets[:12], str(arranger.relations.concepts)])
+
+    def weights(self) -> dict[str, Array]:
+        return self.arranger.arrays()
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        self.arranger = Arranger.from_arrays(weights)

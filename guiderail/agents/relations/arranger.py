@@ -1,0 +1,181 @@
+"""Carrying out a demonstrated plan in a new scene."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from scipy.stats import circmean
+
+from guiderail.agents.checkpoint import nested, read_checkpoint, under, write_checkpoint
+from guiderail.agents.relations.embedding import Perception, Relations
+from guiderail.agents.relations.locating import Locator
+from guiderail.agents.relations.planning import infer_plan
+from guiderail.agents.weights import arrays_of, set_arrays
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree, take
+from guiderail.envs.arranging.hand import NOTHING, Move, carry
+from guiderail.envs.arranging.plans import Step, in_words
+from guiderail.envs.arranging.words import GOALS, label_of
+from guiderail.tasks.policy import Batched
+
+_CLEARANCE = 0.08  # m from the base of the highest other object to that of a load
+_PRESS = 0.02  # m below the lowest that was shown, since the hand stops on contact
+
+
+class Arranger(Batched):
+    """A policy for Arrange-v0 from pixels.
+
+    For each of `steps` it has an offset, the subject's pose from the target's, and whether the
+    demonstrator then kept hold. A goal's offset turns with its target; "left" and the like do not.
+    """
+
+    def __init__(
+        self,
+        relations: Relations,
+        locator: Locator,
+        steps: Sequence[Step],
+        offsets: Floats,
+        holding: Mask,
+    ) -> None:
+        self.relations, self.locator, self.steps = relations, locator, tuple(steps)
+        self.offsets, self.holding = offsets, holding
+        self.seen: Perception | None = None
+        """What it made of the last observations."""
+
+    @classmethod
+    def shown(cls, relations: Relations, locator: Locator, demonstrations: Sequence[Tree]) -> Self:
+        """From the demonstrations' pictures alone. If they share no plan, it does nothing."""
+        plan, offsets, holding = infer_plan(relations, demonstrations), [], []
+        for demonstration, changes in zip(demonstrations, plan.evidence, strict=True):
+            if not changes:
+                continue
+            film = getattr(demonstration, "observations", demonstration)
+            holding.append(
+                [a.move == b.move for a, b in zip(changes, changes[1:], strict=False)] + [False]
+            )
+            ends = [
+                changes[i + 1].frame - 1 if kept else changes[i].move[-1]
+                for i, kept in enumerate(holding[-1])
+            ]
+            # The target is taken from before the subject can hide it.
+            before, after = (
+                locator.poses(relations.perceive(take(film, frames)))
+                for frames in ([change.move[0] for change in changes], ends)
+            )
+            offsets.append(
+                [
+                    _offset(after[i, change.subject], before[i, change.target], change.word)
+                    for i, change in enumerate(changes)
+                ]
+            )
+        if not offsets:
+            return cls(relations, locator, (), np.zeros((0, 4)), np.zeros(0, bool))
+        shown, kept = np.array(offsets), np.mean(holding, axis=0) > 0.5
+        usual = np.c_[np.median(shown[..., :3], axis=0), circmean(shown[..., 3], axis=0)]
+        usual[~kept, 2] = shown[:, ~kept, 2].min(axis=0) - _PRESS
+        return cls(relations, locator, plan.steps, usual, kept)
+
+    def __str__(self) -> str:
+        return in_words(self.steps) or "The demonstrations share no plan, so it does nothing."
+
+    def _as_batch(self, observation: Tree) -> tuple[Tree, int, bool]:
+        if not isinstance(observation, dict) or "image" not in observation:
+            raise ValueError('it needs pictures: make the environment with obs_mode="pixels"')
+        single = observation["image"].ndim == 3
+        batch = take(observation, None) if single else observation
+        return batch, len(batch["image"]), single
+
+    def begin(self, batch_size: int) -> None:
+        self.due, self._carried = np.zeros(batch_size, int), np.full(batch_size, NOTHING)
+        self._poses, self._goals = np.zeros((2, batch_size, 4))
+        self._heights, self._holding = np.zeros(batch_size), np.zeros(batch_size, bool)
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        self.seen = seen = self.relations.perceive(observations)
+        self.due[starting], self._carried[starting], self._holding[starting] = 0, NOTHING, False
+        if len(choosing := np.flatnonzero(self._carried == NOTHING)) and self.steps:
+            poses = self.locator.poses(seen)
+            for row in choosing.tolist():
+                self._choose(row, seen, poses[row])
+        objects, acting = self._carried.copy(), self._carried != NOTHING
+        self._poses[:], arrived = carry(self._poses, self._goals, self._heights)
+        arrived &= acting
+        self._holding[:] = acting
+        self._holding[arrived] = self.holding[self.due[arrived]]
+        self.due += arrived
+        self._carried[arrived] = NOTHING
+        return Move(objects, self._poses, self._holding).actions()
+
+    def _choose(self, row: int, seen: Perception, poses: Floats) -> None:
+        """Set out on the next step. After the last, go back to the first goal that has not held."""
+        slots = self._slots(seen.objects.features[row], seen.visible[row])
+        if self.due[row] == len(self.steps):
+            undone = [
+                number
+                for number, (subject, word, target) in enumerate(self.steps)
+                if word in GOALS
+                and not self.holding[number]
+                and seen.vectors[row, slots[subject], slots[target], label_of(word)[0]] < 0.5
+            ]
+            if not undone:
+                return
+            self.due[row] = undone[0]
+        subject, word, target = self.steps[self.due[row]]
+        self._carried[row] = slot = slots[subject]
+        if not self._holding[row]:
+            self._poses[row] = poses[slot]
+        goal = _turned(self.offsets[self.due[row]], poses[slots[target], 3] * (word in GOALS))
+        self._goals[row] = goal + np.r_[poses[slots[target], :3], 0]
+        if word != "facing":
+            self._goals[row, 3] = self._poses[row, 3]
+        self._heights[row] = np.delete(poses, slot, axis=0)[:, 2].max() + _CLEARANCE
+
+    def _slots(self, features: Floats, visible: Mask) -> dict[str, Ids]:
+        """The object that each of the plan's names fits best, with no two the same."""
+        concepts, names = self.relations.concepts, [n for step in self.steps for n in step[::2]]
+        misfits = {
+            word: column
+            for concept, entry in concepts.entries.items()
+            for word, column in zip(concepts.words[concept], entry.misfits(features).T, strict=True)
+            if word in names
+        }
+        costs = np.where(visible, list(misfits.values()), 1e3)
+        return dict(zip(misfits, linear_sum_assignment(costs)[1], strict=True))
+
+    def arrays(self) -> dict[str, Array]:
+        plan = {
+            "steps": np.array(json.dumps(self.steps)),
+            "offsets": self.offsets,
+            "holding": self.holding,
+        }
+        return nested(relations=self.relations.arrays(), locator=arrays_of(self.locator), plan=plan)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        if not (plan := under("plan", arrays)):
+            raise ValueError("the checkpoint holds something other than an arranger")
+        with torch.random.fork_rng(devices=[]):
+            locator = Locator()
+        set_arrays(locator, under("locator", arrays))
+        steps = [Step(*step) for step in json.loads(plan["steps"].item())]
+        relations = Relations.from_arrays(under("relations", arrays))
+        return cls(relations, locator, steps, plan["offsets"], plan["holding"])
+
+    def save(self, path: Path | str) -> None:
+        write_checkpoint(Path(path), {}, self.arrays())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        return cls.from_arrays(read_checkpoint(Path(path))[1])
+
+
+def _turned(pose: Floats, angle: float) -> Floats:
+    place = complex(*pose[:2]) * np.exp(1j * angle)
+    return np.array([place.real, place.imag, pose[2], pose[3] + angle])
+
+
+def _offset(subject: Floats, target: Floats, word: str) -> Floats:
+    return _turned(subject - np.r_[target[:3], 0], -target[3] * (word in GOALS))

@@ -1,0 +1,112 @@
+"""Object and relation embeddings, after Hristov et al. (CoRL 2019)."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from guiderail.agents.baselines.network import perceptron
+from guiderail.agents.checkpoint import nested, read_checkpoint, under, write_checkpoint
+from guiderail.agents.relations.autoencoder import FEATURES, Code
+from guiderail.agents.relations.concepts import Concepts
+from guiderail.agents.relations.lexicon import Encoding
+from guiderail.agents.relations.views import Views, views_of
+from guiderail.agents.torch_settings import one_thread
+from guiderail.agents.weights import arrays_of, set_arrays
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree
+from guiderail.envs.arranging.words import RELATIONS
+
+
+class Relator(nn.Module):
+    """From two objects' latents to one axis per relation.
+
+    An object has three latents more than its autoencoder gives: where it is. Only their difference
+    is read, so a relation that was learned in one place holds in every other.
+    """
+
+    whitening: Tensor
+
+    def __init__(self, latents: int) -> None:
+        super().__init__()
+        self.register_buffer("whitening", torch.eye(3))
+        # From the middle of what is seen of an object, to its own.
+        self.offset = nn.Sequential(*perceptron([FEATURES, 64, 3], nn.SiLU))
+        self.offset[-1].weight.data *= 0.01
+        sizes = [2 * latents + 9, 128, 128, 128, 2 * len(RELATIONS)]
+        self.layers = nn.Sequential(*perceptron(sizes, nn.SiLU))
+
+    def adapt(self, places: Floats) -> None:
+        """Scale places so that heights, which vary least, are as plain as the rest."""
+        variances, directions = np.linalg.eigh(np.cov(places.T))
+        self.whitening[:] = torch.tensor(directions / np.sqrt(variances + 1e-6))
+
+    def locate(self, places: Tensor, features: Tensor) -> Tensor:
+        return places @ self.whitening + 0.2 * self.offset(features)
+
+    def forward(self, latents: Tensor, places: Tensor) -> Code:
+        """(scenes, subjects, targets, relations), from (scenes, objects, ·)."""
+        apart = places[:, :, None] - places[:, None]
+        pairs = torch.broadcast_tensors(latents[:, :, None], latents[:, None])
+        inputs = torch.cat([*pairs, apart, (4 * apart).tanh(), apart.abs()], dim=3)
+        return Code.of(self.layers(inputs))
+
+
+class Perception(NamedTuple):
+    """Arrays are (scenes, objects, ...)."""
+
+    objects: Encoding
+    places: Floats
+    visible: Mask
+    words: Ids
+    """(concepts,): the number of each one's word, or −1 for "unknown"."""
+    vectors: Floats
+    """(objects, relations): about 1 where the first word holds, −1 the second, and 0 neither."""
+
+    @property
+    def labels(self) -> Array:
+        """As `truth()["relations"]`, with 0 where it is in doubt or either object is hidden."""
+        pairs = self.visible[:, :, None] & self.visible[:, None]
+        return (np.rint(self.vectors).clip(-1, 1) * pairs[..., None]).astype(np.int8)
+
+
+class Relations:
+    def __init__(self, concepts: Concepts) -> None:
+        self.concepts, self.relator = concepts, Relator(concepts.network.latents)
+
+    def perceive(self, scenes: Tree) -> Perception:
+        """Of a batch of observations."""
+        return self.perceive_views(views_of(scenes))
+
+    @torch.no_grad()
+    def perceive_views(self, views: Views) -> Perception:
+        shape = views.visible.shape
+        flat = self.concepts.encode(views.windows.reshape(-1, *views.windows.shape[2:]))
+        objects = Encoding(*(each.reshape(*shape, -1) for each in flat))
+        with one_thread():
+            places = self.relator.locate(*map(torch.tensor, (views.places, objects.features)))
+            vectors = self.relator(torch.tensor(objects.latents), places).mean.numpy()
+        words = np.where(views.visible[..., None], self.concepts.read(flat).reshape(*shape, -1), -1)
+        vectors *= ~np.eye(shape[1], dtype=bool)[..., None]
+        return Perception(objects, places.numpy(), views.visible, words, vectors)
+
+    def arrays(self) -> dict[str, Array]:
+        return nested(concepts=self.concepts.arrays(), relator=arrays_of(self.relator))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        if not (weights := under("relator", arrays)):
+            raise ValueError("the checkpoint holds something other than relations")
+        with torch.random.fork_rng(devices=[]):
+            relations = cls(Concepts.from_arrays(under("concepts", arrays)))
+        set_arrays(relations.relator, weights)
+        return relations
+
+    def save(self, path: Path | str) -> None:
+        write_checkpoint(Path(path), {}, self.arrays())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        return cls.from_arrays(read_checkpoint(Path(path))[1])

@@ -1,0 +1,86 @@
+"""From an object's embedding to its pose, learned by moving things and watching where they go."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+from torch import Tensor, nn
+
+from guiderail.agents.baselines.network import perceptron
+from guiderail.agents.relations.autoencoder import FEATURES, descend
+from guiderail.agents.relations.embedding import Perception, Relations
+from guiderail.agents.torch_settings import one_thread, seeded
+from guiderail.arrays import Floats
+from guiderail.envs.arranging.hand import HIGH, LOW, Move
+from guiderail.envs.arranging.words import OBJECTS
+
+_UNIT = 0.1  # m
+
+
+class Locator(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.direct = nn.Linear(3, 3)
+        self.layers = nn.Sequential(*perceptron([FEATURES + 3, 128, 128, 5], nn.SiLU))
+
+    def forward(self, features: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+        """Positions, and the cosine and sine of the yaw. Those are short where it cannot be seen."""
+        outputs = self.layers(torch.cat([features, 0.3 * places], dim=-1))
+        return _UNIT * (self.direct(places) + 0.1 * outputs[..., :3]), outputs[..., 3:]
+
+    @torch.no_grad()
+    def poses(self, seen: Perception) -> Floats:
+        """As an action gives them, (scenes, objects, 4)."""
+        with one_thread():
+            positions, fronts = self(torch.tensor(seen.objects.features), torch.tensor(seen.places))
+        return np.dstack([positions, fronts[..., 1].atan2(fronts[..., 0])]).astype(float)
+
+
+def learn_locator(
+    relations: Relations,
+    envs: VectorEnv,
+    steps: int = 20_000,
+    *,
+    updates: int = 5000,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Locator:
+    """Holds each object up and puts it down, at random, for `steps` of `envs` in all."""
+    rng, count, pairs = np.random.default_rng(seed), envs.num_envs, []
+    if (rounds := steps // count) < 1:
+        raise ValueError(f"{count} environments need at least as many steps, got {steps}")
+    for step in range(rounds):
+        slot, lowering = divmod(step % (2 * OBJECTS), 2)
+        if not (slot or lowering):
+            envs.reset(seed=None if step else seed)
+            playing = np.ones(count, bool)
+        poses = rng.uniform(LOW, HIGH, (count, len(LOW)))
+        poses[:, 2] *= 0 if lowering else 0.7
+        move = Move(np.full(count, slot), poses, np.full(count, not lowering))
+        scenes, _, terminated, truncated, _ = envs.step(move.actions())
+        playing &= ~(terminated | truncated)
+        seen = relations.perceive({**scenes, "masks": scenes["masks"][..., slot, None]})
+        rows = playing & seen.visible[:, 0]
+        pairs.append((seen.objects.features[rows, 0], seen.places[rows, 0], poses[rows]))
+        progress(0.7 * step / rounds)
+    features, places, poses = (
+        torch.tensor(np.vstack(each)).float() for each in zip(*pairs, strict=True)
+    )
+    fronts = torch.column_stack([poses[:, 3].cos(), poses[:, 3].sin()])
+
+    def loss() -> Tensor:
+        rows = torch.randint(len(poses), (128,))
+        positions, believed = locator(features[rows], places[rows])
+        # Absolute errors, since an object that met another is not quite where it was sent.
+        misses = (positions - poses[rows, :3]).abs().mean() / _UNIT
+        return misses + (believed - fronts[rows]).square().mean()
+
+    with seeded(seed):
+        locator = Locator()
+        line = np.linalg.lstsq(np.c_[places, np.ones(len(places))], poses[:, :3].numpy() / _UNIT)[0]
+        locator.direct.weight.data, locator.direct.bias.data = map(
+            torch.Tensor, (line[:3].T.copy(), line[3])
+        )
+        descend(locator, loss, updates, 3e-3, lambda share: progress(0.7 + 0.3 * share))
+    return locator

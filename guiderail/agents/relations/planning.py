@@ -1,0 +1,152 @@
+"""The plan that some demonstrations have in common."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby, pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+
+from guiderail.agents.relations.embedding import Perception, Relations
+from guiderail.agents.relations.segmentation import what_moves
+from guiderail.arrays import Array, Ids, Tree
+from guiderail.envs.arranging.hand import NOTHING
+from guiderail.envs.arranging.plans import Step, in_words
+from guiderail.envs.arranging.words import GOALS, RELATIONS
+
+MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 2000
+_OUTVOTED = 8  # one demonstration in so many may lack the plan
+_GOAL_WORTH = 20  # other changes
+
+
+class Change(NamedTuple):
+    """A word that came to hold between the object that was moving and another."""
+
+    frame: int
+    move: range
+    """The frames from the pick to the place."""
+    subject: int
+    word: str
+    target: int
+
+
+class Account(NamedTuple):
+    """What happened in one demonstration."""
+
+    names: list[list[str]]
+    """For each object, the words that no other in the scene has, the best first."""
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    """Empty if the demonstrations share none."""
+    evidence: tuple[tuple[Change, ...] | None, ...]
+    """For each demonstration, the change that each step is; or None if it was outvoted."""
+
+    def __str__(self) -> str:
+        if not self.steps:
+            count = len(self.evidence)
+            if count == 1:
+                return "The demonstration shows no plan: no relation changes in it."
+            return f"The {count} demonstrations share no plan: no change is common to them."
+        odd = [str(number) for number, shown in enumerate(self.evidence) if shown is None]
+        return in_words(self.steps) + f" (but not in demonstration {', '.join(odd)})" * bool(odd)
+
+
+def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
+    """From episodes, or from their observations alone: each a film of one scene."""
+    if not 1 <= len(demonstrations) <= MAX_DEMONSTRATIONS:
+        raise ValueError(
+            f"there must be 1 to {MAX_DEMONSTRATIONS:,} demonstrations, got {len(demonstrations):,}"
+        )
+    films = (getattr(each, "observations", each) for each in demonstrations)
+    return common_plan([account_of(relations, relations.perceive(film)) for film in films])
+
+
+def account_of(relations: Relations, seen: Perception) -> Account:
+    names: list[list[str]] = [[] for _ in seen.words[0]]
+    for words, numbers in zip(relations.concepts.words.values(), seen.words.T, strict=True):
+        # Each object's usual word, since one that is partly hidden may be misread.
+        usual = [np.bincount(own[own >= 0], minlength=1) for own in numbers]
+        said = [votes.argmax() if votes.max() > len(numbers.T) / 4 else -1 for votes in usual]
+        for slot, number in enumerate(said):
+            names[slot] += [words[number]] * (number >= 0 and said.count(number) == 1)
+    return Account(names, changes_in(seen.labels, what_moves(seen)))
+
+
+def changes_in(labels: Array, movers: Ids) -> list[Change]:
+    """A word counts when it is not the last that was sure, so doubt in between changes nothing."""
+    last, changes, frame = labels[0].copy(), [], 0
+    for mover, run in groupby(movers.tolist()):
+        move = range(frame, (frame := frame + len(list(run))) + 1)
+        for now in move[1:] if mover != NOTHING else ():
+            new = (labels[now, mover] != 0) & (labels[now, mover] != last[mover])
+            for target, relation in np.argwhere(new).tolist():
+                word = RELATIONS[relation][int(labels[now, mover, target, relation] < 0)]
+                changes.append(Change(now, move, mover, word, target))
+            for pairs in (np.s_[mover], np.s_[:, mover]):
+                last[pairs] = np.where(labels[now][pairs] != 0, labels[now][pairs], last[pairs])
+    if len(changes) > MAX_CHANGES:
+        raise ValueError(f"a demonstration may show {MAX_CHANGES:,} changes, not {len(changes):,}")
+    return changes
+
+
+def common_plan(accounts: Sequence[Account]) -> Plan:
+    """The longest sequence of changes in all of them, in which each move has a single target.
+
+    A move that ends on, in or facing its target is then cut to that goal.
+    """
+    spare = len(accounts) // _OUTVOTED
+
+    @cache
+    def following(number: int, after: int) -> dict[Step, int]:
+        """Where each step next comes in one account, once the change `after` has been used."""
+        (names, changes), found = accounts[number], dict[Step, int]()
+        for index in range(after + 1, len(changes)):
+            change = changes[index]
+            if (
+                after < 0
+                or change.move != changes[after].move
+                or change.target == changes[after].target
+            ):
+                for subject, target in product(names[change.subject], names[change.target]):
+                    found.setdefault(Step(subject, change.word, target), index)
+        return found
+
+    @cache
+    def best(used: tuple[int | None, ...]) -> tuple[float, tuple[tuple[Step, tuple], ...]]:
+        options = [{} if at is None else following(number, at) for number, at in enumerate(used)]
+        result: tuple[float, tuple] = (0.0, ())
+        for step, votes in Counter(step for each in options for step in each).items():
+            if votes >= len(accounts) - spare:
+                worth, rest = best(ahead := tuple(each.get(step) for each in options))
+                worth += (_GOAL_WORTH if step.word in GOALS else 1) * votes
+                if worth > result[0]:
+                    result = (worth, ((step, ahead), *rest))
+        return result
+
+    if not (path := best((-1,) * len(accounts))[1]):
+        return Plan((), (None,) * len(accounts))
+    shown = [
+        None if path[-1][1][n] is None else [account.changes[at[n]] for _, at in path]
+        for n, account in enumerate(accounts)
+    ]
+    kept = _without_means([each for each in shown if each])
+    evidence = tuple(each and tuple(each[i] for i in kept) for each in shown)
+    return Plan(tuple(path[i][0] for i in kept), evidence)
+
+
+def _without_means(shown: list[list[Change]]) -> list[int]:
+    """Which steps to keep. Two are of one move if they are in most demonstrations."""
+    joined = np.mean([[a.move == b.move for a, b in pairwise(s)] for s in shown], axis=0) > 0.5
+    kept = []
+    for move in np.split(np.arange(len(shown[0])), np.flatnonzero(~joined) + 1):
+        words = [shown[0][i].word for i in move]
+        goals = [i for i, word in zip(move, words, strict=True) if word in GOALS]
+        undone = goals and dict(RELATIONS)[shown[0][goals[-1]].word] in words[goals[-1] - move[0] :]
+        kept += goals if len(goals) == 1 and not undone else list(move)
+    return kept

@@ -1,0 +1,139 @@
+"""`bc` and `ppo` for arranging: the usual networks, on what the masks show of each object.
+
+Masks come in no order, which a perceptron could never learn from twenty scenes. So each object
+takes one of six places by its hue, in the network's inputs and in its choice of what to pick.
+"""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from matplotlib.colors import rgb_to_hsv
+from scipy.optimize import linear_sum_assignment
+
+from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.baselines.bc import BehaviourCloning
+from guiderail.agents.baselines.network import NetworkAgent
+from guiderail.agents.baselines.reinforcement import PPO
+from guiderail.agents.relations.views import SIDE, views_of
+from guiderail.agents.training import Demonstration, Training
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree, map_arrays
+from guiderail.envs.arranging import hand
+from guiderail.envs.arranging.words import OBJECTS
+from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.layout import Layout, Reading
+
+HUES = 6
+_LAYOUT = Layout(places=Reading(3 * HUES, -2.0, 2.0), outlines=Reading(6 * HUES, -2.0, 2.0))
+_ACTIONS = unit_box(hand.SIZE - OBJECTS + HUES)
+_Y, _X = np.indices((SIDE, SIDE)).reshape(2, -1) / (SIDE / 2) - 1 + 1 / SIDE
+_MOMENTS = np.float32(
+    [_X**0, _X**2 - _Y**2, _X * _Y, _X**2 + _Y**2, _X**3 + _X * _Y**2, _Y**3 + _Y * _X**2]
+).T
+
+
+def summarised(scenes: Tree) -> tuple[Floats, Ids]:
+    """Each object's place and the moments of its outline, by hue; and each one's hue, (N, objects)."""
+    views = views_of(scenes)
+    pixels = views.windows.reshape(*views.visible.shape, SIDE**2, -1)
+    colours = np.ones(SIDE**2, np.float32) @ pixels[..., :3] / (255 * SIDE**2)
+    nearness = np.cos(2 * np.pi * (rgb_to_hsv(colours)[..., :1] - np.arange(HUES) / HUES))
+    nearness *= views.visible[..., None]
+    hues = np.array([linear_sum_assignment(each, maximize=True)[1] for each in nearness])
+    # A missing object is put amid the others, and has no outline.
+    places = np.tile(np.float32([0, 0, 1]), (len(hues), HUES, 1))
+    outlines, rows = np.zeros((len(hues), HUES, _MOMENTS.shape[1])), np.arange(len(hues))[:, None]
+    places[rows, hues] = np.where(views.visible[..., None], views.places, (0, 0, 1))
+    outlines[rows, hues] = (pixels[..., 3] > 0) @ _MOMENTS / SIDE**2
+    flat = {"places": places.reshape(len(hues), -1), "outlines": outlines.reshape(len(hues), -1)}
+    return _LAYOUT.pack(flat), hues
+
+
+def _by_slot(actions: Array, hues: Ids) -> Array:
+    return np.hstack([np.take_along_axis(actions, hues, axis=1), actions[:, HUES:]])
+
+
+class _Summarised(gym.vector.VectorWrapper):
+    """For environments that autoreset in the same step."""
+
+    def __init__(self, envs: gym.vector.VectorEnv) -> None:
+        super().__init__(envs)
+        self.single_observation_space, self.single_action_space = _LAYOUT.space(), _ACTIONS
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(_ACTIONS, self.num_envs)
+
+    def reset(self, **kwargs: Any) -> tuple[Floats, dict[str, Any]]:
+        scenes, info = self.env.reset(**kwargs)
+        features, self._hues = summarised(scenes)
+        return features, info
+
+    def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, dict[str, Any]]:
+        scenes, rewards, terminated, truncated, info = self.env.step(_by_slot(actions, self._hues))
+        if len(ended := np.flatnonzero(terminated | truncated)):
+            last = summarised(map_arrays(lambda *each: np.stack(each), *info["final_obs"][ended]))[
+                0
+            ]
+            for row, features in zip(ended, last, strict=True):
+                info["final_obs"][row] = features
+        features, self._hues = summarised(scenes)
+        return features, rewards, terminated, truncated, info
+
+
+class _SummarisedTraining:
+    def __init__(self, training: Training) -> None:
+        self._training, self.budget = training, training.budget
+        self.labelled, self.progress = training.labelled, training.progress
+
+    def envs(self, count: int, **kind: bool) -> gym.vector.VectorEnv:
+        return _Summarised(self._training.envs(count, **kind))
+
+    def demonstrations(self, count: int) -> list[Demonstration]:
+        return list(map(_summary, self._training.demonstrations(count)))
+
+
+def _summary(shown: Demonstration) -> Demonstration:
+    """Without its rests, at which a clone would stay for ever."""
+    features, hues = summarised(shown.observations)
+    choices = np.full((len(shown.actions), HUES), -1, np.float32)
+    np.put_along_axis(choices, hues[:-1], shown.actions[:, :OBJECTS], axis=1)
+    moving, actions = choices.max(axis=1) > 0, np.hstack([choices, shown.actions[:, OBJECTS:]])
+    return replace(shown, observations=features[np.append(moving, True)], actions=actions[moving])
+
+
+class _OnObjects(Agent):
+    INNER: ClassVar[type[NetworkAgent]]
+
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
+        super().__init__(problem, settings)
+        spaces = {"observation_space": _LAYOUT.space(), "action_space": _ACTIONS}
+        self.inner = self.INNER(replace(problem, layout=_LAYOUT, **spaces), self.settings)
+
+    @classmethod
+    def default_settings(cls, task: str) -> Settings:
+        return cls.INNER.default_settings(task)
+
+    def fit(self, training: Training) -> None:
+        self.inner.fit(_SummarisedTraining(training))
+
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        features, hues = summarised(observations)
+        return _by_slot(self.inner.predict(features, episode_start=starting)[0], hues)
+
+    def explain(self) -> str:
+        return f"Each mask gives a place and an outline, sorted by hue.\n{self.inner.explain()}"
+
+    def weights(self) -> dict[str, Array]:
+        return self.inner.weights()
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        self.inner.set_weights(weights)
+
+
+class ObjectCloning(_OnObjects):
+    INNER, uses = BehaviourCloning, BehaviourCloning.uses
+
+
+class ObjectPPO(_OnObjects):
+    INNER, uses = PPO, PPO.uses
