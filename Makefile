@@ -21,7 +21,7 @@ demo: $(INSTALLED)
 	$(BIN)/guiderail video wipe --agent null-space --runs $(DEMO) --out $(DEMO)/wipe.mp4
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -34,7 +34,7 @@
         <freejoint/>
         <inertial pos="0 0 0" mass="0.1" diaginertia="3e-5 3e-5 3e-5"/>
         <geom name="object_box" type="box" size="0.02 0.02 0.02"/>
-        <geom name="object_cylinder" type="cylinder" size="0.02 0.02"/>
+        <geom name="object_cylinder" type="cylinder" size="0.02 0.02" condim="6"/>
         <geom name="object_sphere" type="sphere" size="0.02" condim="6"/>
         <replicate count="12">
           <geom name="object_stave" type="box" size="0.002 0.01 0.02"/>

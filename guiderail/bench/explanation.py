@@ -24,7 +24,7 @@ def explanation(agent: Agent, task: Task) -> str:
 
     lines = [agent.explain(), *_symbols(agent, task, seeds[0])]
     lines += ["", "The truth at the end of an episode (SI units, radians):"]
-    lines += [_entry(name, values[-1]) for name, values in episode.truth.items()]
+    lines += [_entry(task, name, values[-1]) for name, values in episode.truth.items()]
     if task.modes:
         lines.append(
             f"  Modes are {', '.join(f'{i} {name}' for i, name in enumerate(task.modes))}."
@@ -54,7 +54,9 @@ def _symbols(agent: Agent, task: Task, seed: int) -> list[str]:
     return ["", "Symbols in an episode, read / true:", *aligned([["step", *task.symbols], *rows])]
 
 
-def _entry(name: str, value: Array) -> str:
+def _entry(task: Task, name: str, value: Array) -> str:
     label = f"  {name}: "
+    if name in task.wording:
+        return label + task.wording[name](value)
     text = np.array2string(value, precision=3, suppress_small=True, prefix=label)
     return label + text.replace("\n\n", "\n")

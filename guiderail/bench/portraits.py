@@ -10,6 +10,7 @@ from guiderail.bench import (
     liquid_figures,
     mode_figures,
     program_figures,
+    relation_figures,
     symbol_figures,
 )
 from guiderail.tasks.task import Task
@@ -23,5 +24,6 @@ PORTRAITS: dict[str, Callable[[Any, Task, str, list[int]], Figure]] = {
     "stir": liquid_figures.beside_the_model,
     "inspect": program_figures.route_and_order,
     "cut": cut_figures.over_the_boundary,
+    "arrange": relation_figures.over_an_episode,
 }
 """By task: from a policy, the task, the policy's name and some episodes' seeds, to a figure."""

@@ -17,6 +17,7 @@ from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
 from guiderail.tasks import task_for
+from guiderail.tasks.arrange import steps_of
 from guiderail.tasks.counterexample import Counterexample
 from guiderail.tasks.policy import Policy, Privileged, belief_of
 from guiderail.tasks.probing import sittings
@@ -72,7 +73,7 @@ def frames(
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The mode, medium, goal, liquid or symbols on which the last action was chosen."""
+    """The mode, medium, goal, step, liquid or symbols on which the last action was chosen."""
     notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
     if "mode" in belief:
         notes.append(mode_note("its mode", belief["mode"][0]))
@@ -82,6 +83,9 @@ def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> lis
         notes.append(Note("truly in peel", "yes" if truth["in_peel"][0] else "no"))
     if "aim" in belief:
         notes.append(Note("goal", str(belief["aim"][0])))
+    if "plan" in truth:
+        due = steps_of(truth["plan"][0])[truth["done"][0] :]
+        notes.append(Note("due", " ".join(due[0]) if due else "nothing"))
     if "viscosity" in truth:
         liquids = {"found": belief, "true": truth} if "viscosity" in belief else {"true": truth}
         notes.append(Note("", " / ".join(liquids), "silver"))

@@ -1,4 +1,4 @@
-"""The scripted demonstrator of Arrange-v0: the plan's moves, and some that have no bearing on it."""
+"""The scripted demonstrator of Arrange-v0: the plan's moves, and some irrelevant ones."""
 
 import numpy as np
 

@@ -69,7 +69,7 @@ def _scenes(
 def _jumble(env: Arrange, chance: Floats, *, last: bool) -> Array:
     """Put one object on, in, facing or near another, more or less. The last may stay in the air."""
     shapes, rows = env.table.shapes, np.arange(env.size)
-    bearing = (env.relations()[..., 4:6] > 0).any(axis=(1, 3))
+    bearing: Any = (env.relations()[..., 4:6] > 0).any(axis=(1, 3))
     free = ~bearing[:, :, None] & ~bearing[:, None] & ~np.eye(OBJECTS, dtype=bool)
     blocks, cups = np.isin(shapes, BLOCKS), shapes == CUP
     allowed = [

@@ -206,3 +206,16 @@ def test_reproduce_sets_the_cuts_beside_the_paper(cli, tmp_path):
     printed = cli("reproduce cutting --quick")
     assert all(word in printed for word in ("72", "calibration"))
     assert iio.imread(tmp_path / "runs/reproduce/cutting-quick.png").std() > 10
+
+
+def test_explain_says_the_plan_in_words_and_plots_the_relations(cli, tmp_path):
+    cli("bench arrange --agent relational --quick")
+    printed = cli("explain arrange --agent relational")
+    assert all(word in printed for word in ("Plan: ", "put blue on red, then green", "relation_f1"))
+    assert iio.imread(tmp_path / "runs/arrange/relational/seed-0.png").std() > 10
+
+
+def test_reproduce_sets_concepts_and_plans_beside_the_talk(cli, tmp_path):
+    printed = cli("reproduce relations --quick")
+    assert all(word in printed for word in ("0.65–0.85", "(.56)", "jump-over", "not the papers'"))
+    assert iio.imread(tmp_path / "runs/reproduce/relations-quick.png").std() > 10

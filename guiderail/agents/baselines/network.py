@@ -1,7 +1,7 @@
 """What the neural baselines share once trained: a history, a normaliser and a perceptron."""
 
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -23,7 +23,7 @@ class NetworkSettings(HistorySettings):
     learning_rate: float = 3e-4
 
 
-def perceptron(sizes: list[int], activation: type[nn.Module]) -> list[nn.Module]:
+def perceptron(sizes: list[int], activation: type[nn.Module]) -> list[Any]:
     return [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())][:-1]
 
 

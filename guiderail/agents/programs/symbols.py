@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from guiderail.agents.programs.laws import Law, Motion, Segment
+from guiderail.agents.viterbi import best_path
 from guiderail.arrays import Floats, Ids
 
 MAX_SEGMENTS = 1000
@@ -78,23 +79,11 @@ def _merged(motion: Motion, sums: Floats) -> Floats:
 def _sparing_labels(misfits: Floats, penalty: float) -> Ids:
     """The best labels, without any law that saves less than `penalty`. The rarest go first."""
     switch = penalty / 2  # a known law is cheaper to name than a new one
-    labels, total = _best_path(misfits, switch)
+    labels, total = best_path(misfits, switch)
     kept = np.unique(labels)
     for law in kept[np.bincount(labels)[kept].argsort()][:-1]:
         others = kept[kept != law]
-        without, cost = _best_path(misfits[:, others], switch)
+        without, cost = best_path(misfits[:, others], switch)
         if cost < total + penalty:
             kept, labels, total = others, others[without], cost
     return labels
-
-
-def _best_path(misfits: Floats, switch: float) -> tuple[Ids, float]:
-    """Viterbi's: a label for each step, with the least χ² plus `switch` for each change."""
-    totals = misfits.copy()
-    for step in range(1, len(totals)):
-        totals[step] += np.minimum(totals[step - 1], totals[step - 1].min() + switch)
-    labels = totals.argmin(axis=1)
-    for step in range(len(totals) - 2, -1, -1):
-        if totals[step, labels[step + 1]] <= totals[step, labels[step]] + switch:
-            labels[step] = labels[step + 1]
-    return labels, float(totals[-1].min())

@@ -4,12 +4,13 @@ After Hristov et al. (CoRL 2018 and 2019). docs/relations.md is the manual.
 """
 
 from guiderail.agents.relations.arranger import Arranger
+from guiderail.agents.relations.autoencoder import Recipe
 from guiderail.agents.relations.concept_learning import learn_concepts
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.locating import Locator, learn_locator
 from guiderail.agents.relations.planning import Plan, infer_plan
-from guiderail.agents.relations.relation_learning import learn_relations
+from guiderail.agents.relations.relation_learning import RelationRecipe, learn_relations
 from guiderail.agents.relations.segmentation import what_moves
 from guiderail.agents.relations.views import views_of
 from guiderail.tasks.lessons import labelled_scenes
@@ -20,6 +21,8 @@ __all__ = [
     "Locator",
     "Perception",
     "Plan",
+    "Recipe",
+    "RelationRecipe",
     "Relations",
     "infer_plan",
     "labelled_scenes",

@@ -8,6 +8,7 @@ from guiderail.agents.relations.locating import learn_locator
 from guiderail.agents.relations.relation_learning import learn_relations
 from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Mask, Tree
+from guiderail.envs.arranging.plans import in_words
 from guiderail.envs.arranging.words import COLOURS, WORDS
 from guiderail.tasks.lessons import LESSON_STEPS
 
@@ -20,8 +21,8 @@ class RelationalSettings(Settings):
     """Of the steps, for labelled scenes."""
     play_share: float = 0.2
     """For moving things itself."""
-    passes: float = 12
-    """How often training sees each labelled scene, on average."""
+    updates: float = 1.0
+    """For each labelled scene."""
 
 
 class Relational(Agent):
@@ -40,7 +41,7 @@ class Relational(Agent):
         relations = learn_relations(
             (training.labelled(len(part)) for part in parts),
             seed=seed,
-            updates=int(settings.passes * scenes / 12),
+            updates=int(settings.updates * scenes),
             progress=lambda share: training.progress(0.1 + 0.75 * share),
         )
         steps = int(settings.play_share * budget.steps)
@@ -64,7 +65,10 @@ class Relational(Agent):
         # An object that it names by shape or size has no number, and so counts as a mistake.
         numbers = {word: k for words in (COLOURS, WORDS) for k, word in enumerate(words)}
         plan = np.array([[numbers.get(w, -1) for w in step] for step in self.arranger.steps], int)
+        lines = [in_words([step]) for step in self.arranger.steps] or ["no plan"]
         return {
+            "source": np.full(len(seen.vectors), "\n".join(lines)),
+            "line": np.minimum(self.arranger.underway + 1, len(lines)),
             "relations": np.sign(seen.vectors).astype(np.int8),
             "plan": np.tile(plan.reshape(-1, 3), (len(seen.vectors), 1, 1)),
         }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -53,9 +54,7 @@ class Arranger(Batched):
             if not changes:
                 continue
             film = getattr(demonstration, "observations", demonstration)
-            holding.append(
-                [a.move == b.move for a, b in zip(changes, changes[1:], strict=False)] + [False]
-            )
+            holding.append([a.move == b.move for a, b in pairwise(changes)] + [False])
             ends = [
                 changes[i + 1].frame - 1 if kept else changes[i].move[-1]
                 for i, kept in enumerate(holding[-1])
@@ -105,6 +104,7 @@ class Arranger(Batched):
         arrived &= acting
         self._holding[:] = acting
         self._holding[arrived] = self.holding[self.due[arrived]]
+        self.underway = self.due.copy()
         self.due += arrived
         self._carried[arrived] = NOTHING
         return Move(objects, self._poses, self._holding).actions()

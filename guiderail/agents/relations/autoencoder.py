@@ -3,7 +3,7 @@
 loss = β·KL + α·R + γ·Σᵢ cross-entropy(linearᵢ(zᵢ), labelᵢ)
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -89,8 +89,9 @@ class Autoencoder(nn.Module):
         self.head = nn.Linear(FEATURES, 2 * latents)
         self.named = nn.Linear(FEATURES, len(counts))
         """For each concept, the log odds that such an image is given a word."""
-        self.decoder = nn.Sequential(*perceptron([latents, 96, 96, SIDE**2 * channels], nn.SiLU))
-        self.decoder[-1].weight.data *= 0.1
+        layers = perceptron([latents, 96, 96, SIDE**2 * channels], nn.SiLU)
+        layers[-1].weight.data *= 0.1
+        self.decoder = nn.Sequential(*layers)
 
     def features(self, images: Tensor) -> Tensor:
         return self.trunk((images / 128).permute(0, 3, 1, 2))
@@ -130,8 +131,9 @@ def descend(
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Adam, at a rate that rises and falls, on the batches that `loss` draws."""
-    parameters: Iterable[nn.Parameter] = network.parameters()
-    optimiser = torch.optim.AdamW(parameters, learning_rate, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), learning_rate, weight_decay=0.05, fused=True
+    )
     for update in range(updates):
         share = (update + 0.5) / updates
         optimiser.param_groups[0]["lr"] = learning_rate * min(20 * share, 1 - share)

@@ -33,8 +33,9 @@ class Relator(nn.Module):
         super().__init__()
         self.register_buffer("whitening", torch.eye(3))
         # From the middle of what is seen of an object, to its own.
-        self.offset = nn.Sequential(*perceptron([FEATURES, 64, 3], nn.SiLU))
-        self.offset[-1].weight.data *= 0.01
+        layers = perceptron([FEATURES, 64, 3], nn.SiLU)
+        layers[-1].weight.data *= 0.01
+        self.offset = nn.Sequential(*layers)
         sizes = [2 * latents + 9, 128, 128, 128, 2 * len(RELATIONS)]
         self.layers = nn.Sequential(*perceptron(sizes, nn.SiLU))
 

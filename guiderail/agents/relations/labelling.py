@@ -29,37 +29,38 @@ def as_windows(images: Any, channels: int | None = None) -> Tensor:
     for number, image in enumerate(images):
         # Pillow's palette images would otherwise give their indices.
         pixels = np.asarray(image.convert("RGB") if getattr(image, "palette", None) else image)
-        channels = channels or np.atleast_3d(pixels).shape[2]
-        if (
-            pixels.dtype != np.uint8
-            or pixels.ndim < 2
-            or np.atleast_3d(pixels).shape[2:] != (channels,)
-            or channels > 4
-        ):
+        shape = np.atleast_3d(pixels).shape
+        channels = channels or min(shape[2], 4)
+        if pixels.dtype != np.uint8 or pixels.ndim < 2 or shape[2:] != (channels,):
             raise ValueError(
-                f"each image must be uint8, (height, width, channels), with the same 1 to 4 channels "
-                f"as the others; image {number} is {pixels.dtype} {pixels.shape}"
+                "each image must be uint8, (height, width, channels), with the same 1 to 4 "
+                f"channels as the others; image {number} is {pixels.dtype} {pixels.shape}"
             )
-        planes = torch.tensor(np.atleast_3d(pixels).copy()).permute(2, 0, 1)[None]
+        planes = torch.tensor(pixels.reshape(shape).copy()).permute(2, 0, 1)[None]
         windows.append(interpolate(planes, (SIDE, SIDE), mode="bilinear", antialias=True))
     return torch.cat(windows).permute(0, 2, 3, 1).contiguous()
 
 
-def numbered(labels: Labels, count: int) -> tuple[dict[str, list[str]], Ids]:
+def numbered(labels: Labels, count: int, blank: str = "") -> tuple[dict[str, list[str]], Ids]:
     """Each concept's words as they first appear, and the labels' numbers, (count, concepts).
 
-    Letter case and spaces round a word do not matter.
+    Letter case and spaces round a word do not matter. The word `blank` is no label.
     """
+    if not hasattr(labels, "keys") or not list(labels):  # a data frame is no Mapping
+        raise ValueError('labels must name a concept, such as {"colour": ["red", None, ...]}')
     words, columns = {}, []
     for name, given in labels.items():
         texts = ["" if w is None or w != w else " ".join(str(w).lower().split()) for w in given]
         if len(texts) != count:
             raise ValueError(f"{name!r} has {len(texts):,} labels for {count:,} images")
-        numbers = {word: k for k, word in enumerate(dict.fromkeys(filter(None, texts)))}
+        numbers = {
+            word: k
+            for k, word in enumerate(
+                dict.fromkeys(text for text in texts if text not in ("", blank))
+            )
+        }
         words[name] = list(numbers)
         columns.append([numbers.get(text, UNLABELLED) for text in texts])
-    if not columns:
-        raise ValueError('labels must name a concept, such as {"colour": ["red", None, ...]}')
     return words, np.array(columns).T
 
 

@@ -10,6 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from guiderail.arrays import Array, Floats, Ids, Mask
 
 _DOUBTED = 0.01  # the share of images with a known word that each test may call unknown
+_ACTIVE = 0.01  # the variance of a latent that is in use, where the prior's is 1
 
 
 class Encoding(NamedTuple):
@@ -55,7 +56,7 @@ class Entry(NamedTuple):
         )
 
     def on_axis(self, latents: Floats) -> Ids:
-        """The paper's rule: the likeliest Gaussian, with one for "unknown", −1, between neighbours."""
+        """The paper's rule: the likeliest Gaussian, with one for −1 between neighbours."""
         order = self.means.argsort()
         means, deviations = (
             np.r_[each, (each[order[1:]] + each[order[:-1]]) / 2]
@@ -91,9 +92,12 @@ def alignment(latents: Floats, words: Ids) -> float:
     """1 if each word's images vary least along one axis, and 0 if along a diagonal of all of them.
 
     It is one less the entropy of that direction's squared cosines, over its largest value. Latents
-    are first scaled to unit variance, or an axis that is out of use would always be the least.
+    that are out of use are left out, or one of them would always be the least.
     """
-    scaled = latents / (latents.std(axis=0) + 1e-12)
-    groups = [scaled[words == k] for k in np.unique(words[words >= 0])]
-    least = [np.linalg.eigh(np.cov(group.T))[1][:, 0] for group in groups]
-    return float(1 - np.mean(entropy(np.square(least), axis=1)) / np.log(latents.shape[1]))
+    variances = latents.var(axis=0)
+    active = latents[:, variances >= min(_ACTIVE, np.sort(variances)[-2])]
+    groups = [active[words == k] for k in np.unique(words[words >= 0])]
+    least = [np.linalg.eigh(np.cov(group.T))[1][:, 0] for group in groups if len(group) > 1]
+    if not least:
+        return np.nan
+    return float(1 - np.mean(entropy(np.square(least), axis=1)) / np.log(active.shape[1]))

@@ -25,7 +25,7 @@ class Locator(nn.Module):
         self.layers = nn.Sequential(*perceptron([FEATURES + 3, 128, 128, 5], nn.SiLU))
 
     def forward(self, features: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
-        """Positions, and the cosine and sine of the yaw. Those are short where it cannot be seen."""
+        """Positions, and the yaw's cosine and sine, which are near zero where it does not show."""
         outputs = self.layers(torch.cat([features, 0.3 * places], dim=-1))
         return _UNIT * (self.direct(places) + 0.1 * outputs[..., :3]), outputs[..., 3:]
 
@@ -64,21 +64,21 @@ def learn_locator(
         rows = playing & seen.visible[:, 0]
         pairs.append((seen.objects.features[rows, 0], seen.places[rows, 0], poses[rows]))
         progress(0.7 * step / rounds)
-    features, places, poses = (
+    features, places, sent = (
         torch.tensor(np.vstack(each)).float() for each in zip(*pairs, strict=True)
     )
-    fronts = torch.column_stack([poses[:, 3].cos(), poses[:, 3].sin()])
+    fronts = torch.column_stack([sent[:, 3].cos(), sent[:, 3].sin()])
 
     def loss() -> Tensor:
-        rows = torch.randint(len(poses), (128,))
+        rows = torch.randint(len(sent), (128,))
         positions, believed = locator(features[rows], places[rows])
         # Absolute errors, since an object that met another is not quite where it was sent.
-        misses = (positions - poses[rows, :3]).abs().mean() / _UNIT
+        misses = (positions - sent[rows, :3]).abs().mean() / _UNIT
         return misses + (believed - fronts[rows]).square().mean()
 
     with seeded(seed):
         locator = Locator()
-        line = np.linalg.lstsq(np.c_[places, np.ones(len(places))], poses[:, :3].numpy() / _UNIT)[0]
+        line = np.linalg.lstsq(np.c_[places, np.ones(len(places))], sent[:, :3].numpy() / _UNIT)[0]
         locator.direct.weight.data, locator.direct.bias.data = map(
             torch.Tensor, (line[:3].T.copy(), line[3])
         )

@@ -14,9 +14,9 @@ from guiderail.agents.relations.segmentation import what_moves
 from guiderail.arrays import Array, Ids, Tree
 from guiderail.envs.arranging.hand import NOTHING
 from guiderail.envs.arranging.plans import Step, in_words
-from guiderail.envs.arranging.words import GOALS, RELATIONS
+from guiderail.envs.arranging.words import GOALS, RELATIONS, label_of
 
-MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 2000
+MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 300
 _OUTVOTED = 8  # one demonstration in so many may lack the plan
 _GOAL_WORTH = 20  # other changes
 
@@ -74,7 +74,8 @@ def account_of(relations: Relations, seen: Perception) -> Account:
         usual = [np.bincount(own[own >= 0], minlength=1) for own in numbers]
         said = [votes.argmax() if votes.max() > len(numbers.T) / 4 else -1 for votes in usual]
         for slot, number in enumerate(said):
-            names[slot] += [words[number]] * (number >= 0 and said.count(number) == 1)
+            if number >= 0 and said.count(number) == 1:
+                names[slot].append(words[number])
     return Account(names, changes_in(seen.labels, what_moves(seen)))
 
 
@@ -129,24 +130,41 @@ def common_plan(accounts: Sequence[Account]) -> Plan:
                     result = (worth, ((step, ahead), *rest))
         return result
 
-    if not (path := best((-1,) * len(accounts))[1]):
-        return Plan((), (None,) * len(accounts))
-    shown = [
-        None if path[-1][1][n] is None else [account.changes[at[n]] for _, at in path]
+    path = best((-1,) * len(accounts))[1]
+    shown = {
+        n: [account.changes[at[n]] for _, at in path]
         for n, account in enumerate(accounts)
-    ]
-    kept = _without_means([each for each in shown if each])
-    evidence = tuple(each and tuple(each[i] for i in kept) for each in shown)
-    return Plan(tuple(path[i][0] for i in kept), evidence)
+        if path and path[-1][1][n] is not None
+    }
+    kept = [i for move in _moves(list(shown.values())) for i in _point(move, shown, accounts)]
+    evidence = (
+        tuple(shown[n][i] for i in kept) if n in shown else None for n in range(len(accounts))
+    )
+    return Plan(tuple(path[i][0] for i in kept), tuple(evidence))
 
 
-def _without_means(shown: list[list[Change]]) -> list[int]:
-    """Which steps to keep. Two are of one move if they are in most demonstrations."""
+def _moves(shown: list[list[Change]]) -> list[Ids]:
+    """The steps of each move. Two are of one if they are in most demonstrations."""
+    if not shown:
+        return []
     joined = np.mean([[a.move == b.move for a, b in pairwise(s)] for s in shown], axis=0) > 0.5
-    kept = []
-    for move in np.split(np.arange(len(shown[0])), np.flatnonzero(~joined) + 1):
-        words = [shown[0][i].word for i in move]
-        goals = [i for i, word in zip(move, words, strict=True) if word in GOALS]
-        undone = goals and dict(RELATIONS)[shown[0][goals[-1]].word] in words[goals[-1] - move[0] :]
-        kept += goals if len(goals) == 1 and not undone else list(move)
-    return kept
+    return np.split(np.arange(len(shown[0])), np.flatnonzero(~joined) + 1)
+
+
+def _point(move: Ids, shown: dict[int, list[Change]], accounts: Sequence[Account]) -> list[int]:
+    """Which of a move's steps are more than a means to an end."""
+    changes = [next(iter(shown.values()))[i] for i in move]
+    if len(goals := _standing(changes)) == 1 and sum(c.word in GOALS for c in changes) == 1:
+        return [move[changes.index(goals[0])]]
+    whole = [
+        [c for c in accounts[n].changes if c.move == s[move[-1]].move] for n, s in shown.items()
+    ]
+    ends_differ = not goals and np.mean([bool(_standing(each)) for each in whole]) > 0.5
+    # Whatever is carried is above everything else.
+    return [] if ends_differ or {c.word for c in changes} == {"above"} else list(move)
+
+
+def _standing(changes: list[Change]) -> list[Change]:
+    """The goals that no later change undoes."""
+    last = {(change.target, label_of(change.word)[0]): change for change in changes}
+    return [change for change in last.values() if change.word in GOALS]

@@ -29,11 +29,11 @@ from guiderail.envs.arranging.words import CONCEPTS, RELATIONS
 _SCENES = 12  # in a batch
 
 
-class RelationRecipe(Recipe):
+class RelationRecipe(Recipe, frozen=True):
     """The talk's four ablations have `alpha` and `gamma` at zero or not."""
 
     gamma_relations: PositiveFloat = 3000.0
-    updates: PositiveInt = 8000
+    updates: PositiveInt = 10_000
 
 
 def learn_relations(

@@ -29,13 +29,12 @@ HUES = 6
 _LAYOUT = Layout(places=Reading(3 * HUES, -2.0, 2.0), outlines=Reading(6 * HUES, -2.0, 2.0))
 _ACTIONS = unit_box(hand.SIZE - OBJECTS + HUES)
 _Y, _X = np.indices((SIDE, SIDE)).reshape(2, -1) / (SIDE / 2) - 1 + 1 / SIDE
-_MOMENTS = np.float32(
-    [_X**0, _X**2 - _Y**2, _X * _Y, _X**2 + _Y**2, _X**3 + _X * _Y**2, _Y**3 + _Y * _X**2]
-).T
+_R2 = _X**2 + _Y**2
+_MOMENTS = np.column_stack([_X**0, _X**2 - _Y**2, _X * _Y, _R2, _X * _R2, _Y * _R2])
 
 
 def summarised(scenes: Tree) -> tuple[Floats, Ids]:
-    """Each object's place and the moments of its outline, by hue; and each one's hue, (N, objects)."""
+    """By hue, each object's place and the moments of its outline; and by slot, its hue."""
     views = views_of(scenes)
     pixels = views.windows.reshape(*views.visible.shape, SIDE**2, -1)
     colours = np.ones(SIDE**2, np.float32) @ pixels[..., :3] / (255 * SIDE**2)
@@ -43,7 +42,7 @@ def summarised(scenes: Tree) -> tuple[Floats, Ids]:
     nearness *= views.visible[..., None]
     hues = np.array([linear_sum_assignment(each, maximize=True)[1] for each in nearness])
     # A missing object is put amid the others, and has no outline.
-    places = np.tile(np.float32([0, 0, 1]), (len(hues), HUES, 1))
+    places: Array = np.tile([0.0, 0.0, 1.0], (len(hues), HUES, 1))
     outlines, rows = np.zeros((len(hues), HUES, _MOMENTS.shape[1])), np.arange(len(hues))[:, None]
     places[rows, hues] = np.where(views.visible[..., None], views.places, (0, 0, 1))
     outlines[rows, hues] = (pixels[..., 3] > 0) @ _MOMENTS / SIDE**2
@@ -94,21 +93,25 @@ class _SummarisedTraining:
 
 
 def _summary(shown: Demonstration) -> Demonstration:
-    """Without its rests, at which a clone would stay for ever."""
+    """Without its rests, at which a clone would stay for ever; and with each step of a carry sent
+    straight to where it ends, which leaves a clone fewer steps in which to drift."""
     features, hues = summarised(shown.observations)
     choices = np.full((len(shown.actions), HUES), -1, np.float32)
     np.put_along_axis(choices, hues[:-1], shown.actions[:, :OBJECTS], axis=1)
     moving, actions = choices.max(axis=1) > 0, np.hstack([choices, shown.actions[:, OBJECTS:]])
-    return replace(shown, observations=features[np.append(moving, True)], actions=actions[moving])
+    releases = np.append(np.flatnonzero(moving & (actions[:, -1] <= 0)), len(actions) - 1)
+    ends = releases[np.searchsorted(releases, np.flatnonzero(moving))]
+    return replace(shown, observations=features[np.append(moving, True)], actions=actions[ends])
 
 
 class _OnObjects(Agent):
     INNER: ClassVar[type[NetworkAgent]]
+    settings: Any
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
-        spaces = {"observation_space": _LAYOUT.space(), "action_space": _ACTIONS}
-        self.inner = self.INNER(replace(problem, layout=_LAYOUT, **spaces), self.settings)
+        seen = replace(problem, observation_space=_LAYOUT.space(), layout=_LAYOUT)
+        self.inner = self.INNER(replace(seen, action_space=_ACTIONS), self.settings)
 
     @classmethod
     def default_settings(cls, task: str) -> Settings:

@@ -56,7 +56,7 @@ def views_of(scenes: Mapping[str, Array]) -> Views:
     far = depth[scene, row, column, 0]
     owner, valid = scene * objects + slot, np.isfinite(far) & (far > 0)  # depth cameras have holes
 
-    def total(values: Array) -> Floats:
+    def total(values: Array) -> Array:
         return np.bincount(owner[valid], values[valid], count * objects).reshape(count, objects)
 
     area = total(np.ones(len(far)))

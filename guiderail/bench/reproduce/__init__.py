@@ -8,4 +8,5 @@ EXPERIMENTS = {
     "programs": "guiderail.bench.reproduce.programs",
     "safety": "guiderail.bench.reproduce.safety",
     "cutting": "guiderail.bench.reproduce.cutting",
+    "relations": "guiderail.bench.reproduce.relations",
 }

@@ -76,7 +76,9 @@ REPETITIVE = {
     "in-out": Motion(_WIDE, (("above", _WIDE), *(("in", _AT), ("out", _WIDE)) * 3), over=True),
 }
 CHAINED = {
-    "c-shape": Motion((_R, -_R), (("left", (-_R, -_R)), ("behind", (-_R, _R)), ("right", (_R, _R)))),
+    "c-shape": Motion(
+        (_R, -_R), (("left", (-_R, -_R)), ("behind", (-_R, _R)), ("right", (_R, _R)))
+    ),
     "off-on-off": Motion(_RIGHT, (("above", _RIGHT), ("on", _AT), ("off", _RIGHT)), over=True),
     "jump-over": Motion(_LEFT, (("above", _LEFT), ("right", _RIGHT)), over=True),
 }
@@ -98,12 +100,13 @@ class Plan:
 
     def shapes(self, colour: str) -> tuple[int, ...]:
         """Those with which an object can play its parts."""
-        fitting = set(range(len(CONCEPTS["shape"])))
-        for subject, word, target in self.steps:
-            needs = _SHAPES.get(word, (BLOCKS, (*BLOCKS, BOWL) if word == "out" else BLOCKS))
-            for name, shapes in zip((subject, target), needs, strict=True):
-                fitting &= set(shapes) if name == colour else fitting
-        return tuple(sorted(fitting))
+        needs = [
+            set(shapes)
+            for step in self.steps
+            for name, shapes in zip(step[::2], _SHAPES.get(step.word, ()), strict=False)
+            if name == colour
+        ]
+        return tuple(sorted(set.intersection(*needs))) if needs else BLOCKS
 
 
 def plan_of(option: int | str) -> Plan:

@@ -16,7 +16,7 @@ FACING, AWAY = np.radians(25), np.radians(50)
 
 
 def relate(poses: Floats, form: Form, cups: Mask, upright: Mask) -> Array:
-    """Labels, (N, subjects, targets, relations), from poses (N, objects, 4) of x, y, base and yaw."""
+    """Labels, (N, subjects, targets, relations), from the hand's poses, (N, objects, 4)."""
 
     def subject(values: Array) -> Array:
         return values[:, :, None]

@@ -59,15 +59,15 @@ class Spread(Parameter):
     """Places with room between them: in the middle of the table, or if shifted, round it."""
 
     def values(self, numbers: Floats, split: str) -> Array:
-        places = super().values(numbers, split).copy()
+        places = super().values(numbers, split)
         for _ in range(30):
-            if split == "shifted":
-                outness = np.abs(places / MIDDLE).max(axis=2, keepdims=True) + 1e-9
-                places *= np.maximum(1 / outness, 1)
             gaps = places[:, :, None] - places[:, None]
             lengths = np.linalg.norm(gaps, axis=3, keepdims=True)
             pushes = 0.5 * gaps * np.maximum(_ROOM / (lengths + 1e-9) - 1, 0)
             places = (places + pushes.sum(axis=2)).clip(*self.range(split))
+            if split == "shifted":
+                outness = np.abs(places / MIDDLE).max(axis=2, keepdims=True) + 1e-9
+                places *= np.maximum(1 / outness, 1)
         return places
 
 
