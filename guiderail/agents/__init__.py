@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 
-from guiderail.agents.agent import Agent
+from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.outside import is_outside, outside_class
+from guiderail.agents.training import Training, Use
 from guiderail.choices import check_choice
+
+__all__ = ["AGENTS", "Agent", "Problem", "Settings", "Training", "Use", "agent_class", "agents_for"]
 
 
 @dataclass(frozen=True)
@@ -155,5 +159,8 @@ def agents_for(task: str) -> list[str]:
 
 
 def agent_class(name: str, task: str) -> type[Agent]:
+    """One of ours by its name, or a user's as module:Class."""
+    if is_outside(name):
+        return outside_class(name)
     entry = AGENTS[check_choice("agent", name, agents_for(task))]
     return resolve_name(f"{__name__}.{entry.instead.get(task, entry.target)}")

@@ -1,6 +1,5 @@
 """The agent protocol."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -33,7 +32,7 @@ class Settings(BaseModel, extra="forbid"):
 
 
 class Agent(Batched):
-    """Fits, acts, saves, loads and explains itself. A subclass needs `act` and `explain`."""
+    """Fits, acts, saves, loads and explains itself. A subclass needs only `act`."""
 
     uses: ClassVar[frozenset[Use]] = frozenset()
     """What the runner must give it. It gets nothing else."""
@@ -51,12 +50,17 @@ class Agent(Batched):
         """Whether it needs `fit`, or a checkpoint, before it can act."""
         return cls.fit is not Agent.fit
 
+    @classmethod
+    def remembers(cls) -> bool:
+        """Whether its checkpoint holds what it learned."""
+        return cls.weights is not Agent.weights or cls.save is not Agent.save
+
     def fit(self, training: Training) -> None:
         """Learn, within the budget. An agent that learns only as it acts leaves this alone."""
 
-    @abstractmethod
     def explain(self) -> str:
         """What it has learned, in a few lines that a person can check."""
+        return "It does not explain itself."
 
     def estimate(self) -> dict[str, Array] | None:
         """Its belief about the hidden structure, keyed like `truth()`, batch axis first."""

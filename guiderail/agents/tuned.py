@@ -170,8 +170,8 @@ _CUT: dict[str, dict[str, Any]] = {
 _ARRANGE: dict[str, dict[str, Any]] = {
     "bc": dict(inputs=("places",), hidden=(), epochs=1000, learning_rate=3e-3),
     "ppo": dict(
-        inputs=("places",), envs=16, rollout_steps=32, batch_size=128, learning_rate=1e-3,
-        discount=0.5, log_std=-0.5, cost_penalty=0.05,
+        inputs=("places",), envs=16, rollout_steps=32, batch_size=128, learning_rate=3e-3,
+        discount=0, log_std=-0.7,
     ),
 }
 # fmt: on

@@ -20,7 +20,7 @@ def explanation(agent: Agent, task: Task) -> str:
     count = _EPISODES if any(each.each_step for each in task.structure.values()) else 1
     seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, count)
     scores = score(agent, task.env_id, seeds, **task.env_options)
-    episode = rehearse(agent, task)
+    episode = rehearse(agent, task, agent.problem.seed)
 
     lines = [agent.explain(), *_symbols(agent, task, seeds[0])]
     lines += ["", "The truth at the end of an episode (SI units, radians):"]

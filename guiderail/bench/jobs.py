@@ -2,27 +2,51 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from guiderail.agents import agent_class
 from guiderail.agents.agent import Agent
-from guiderail.bench.results import checkpoint_path, read_result, result_path, write_result
+from guiderail.agents.outside import is_outside, source_digest
+from guiderail.bench.isolation import isolated
+from guiderail.bench.results import Result, checkpoint_path, read_result, result_path
 from guiderail.bench.run import Progress, problem_for, run
+from guiderail.files import replacing
+from guiderail.tasks import task_named
 from guiderail.tasks.task import Task
+
+
+class Finished(NamedTuple):
+    """All that a run leaves, so that a worker needs no disk of ours."""
+
+    result: Result
+    checkpoint: bytes
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run, and the folder of runs that it belongs to."""
+    """One run, and the folder of runs that it belongs to. It is plain data, to send to a worker."""
 
-    task: Task
+    task_name: str
     agent: str
     seed: int
     folder: Path
     quick: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.task_name}, {self.agent}, seed {self.seed}"
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.task_name).for_run(self.seed)
+
+    @property
+    def kind(self) -> type[Agent]:
+        return agent_class(self.agent, self.task.name)
+
     @property
     def path(self) -> Path:
-        return result_path(self.folder, self.task.name, self.agent, self.seed)
+        return result_path(self.folder, self.task_name, self.agent, self.seed)
 
     def is_done(self) -> bool:
         """Whether this very run is stored. Raises if running it would replace a different one.
@@ -31,34 +55,52 @@ class Job:
         """
         if not self.path.exists():
             return False
-        stored = read_result(self.path)
+        stored, task = read_result(self.path), self.task.quick() if self.quick else self.task
         if stored.quick and not self.quick:
             return False
-        budget = asdict((self.task.quick() if self.quick else self.task).budget)
-        settings = agent_class(self.agent, self.task.name).default_settings(self.task.name)
-        wanted = (self.task.env_id, self.quick, budget, settings.model_dump(mode="json"))
-        if (stored.env_id, stored.quick, stored.budget, stored.settings) != wanted:
-            kind = "a full run" if self.quick and not stored.quick else "a run with other settings"
-            raise ValueError(f"{self.path} holds {kind}; pass another --out, or --overwrite")
+        settings = self.kind.default_settings(task.name).model_dump(mode="json")
+        source = source_digest(self.kind) if is_outside(self.agent) else None
+        differences = {
+            "a full run": stored.quick != self.quick,
+            "another run": (stored.task, stored.agent, stored.seed)
+            != (task.name, self.agent, self.seed),
+            "a run of another version of the environment": stored.env_id != task.env_id,
+            "a run with another budget": stored.budget != asdict(task.budget),
+            "a run with other settings": stored.settings != settings,
+            "a run from before the agent's file changed": stored.versions.get("agent") != source,
+        }
+        for difference in filter(differences.get, differences):
+            raise ValueError(f"{self.path} holds {difference}; pass another --out, or --overwrite")
         return True
 
-    def execute(self, progress: Progress) -> None:
-        # Find out before an hour of training, not after, that the folder cannot be made.
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        agent = agent_class(self.agent, self.task.name)(problem_for(self.task, self.seed))
-        result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
-        agent.save(checkpoint_path(self.path))
-        write_result(result, self.path)
+    def compute(self, progress: Progress = lambda *_: None) -> Finished:
+        kind = self.kind
+        with isolated(self.seed), TemporaryDirectory() as scratch:
+            agent, checkpoint = kind(problem_for(self.task, self.seed)), Path(scratch, "agent.npz")
+            result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
+            agent.save(checkpoint)
+            return Finished(result, checkpoint.read_bytes())
+
+    def store(self, finished: Finished) -> None:
+        """Both files are written before either takes its place, and the result goes last."""
+        with replacing(self.path) as result, replacing(checkpoint_path(self.path)) as checkpoint:
+            result.write_text(finished.result.model_dump_json() + "\n", encoding="utf-8")
+            checkpoint.write_bytes(finished.checkpoint)
 
     def fitted_agent(self) -> Agent:
         """The agent from this run's checkpoint, or a new one if it has nothing to fit."""
-        kind, problem = agent_class(self.agent, self.task.name), problem_for(self.task, self.seed)
+        kind, problem = self.kind, problem_for(self.task, self.seed)
         checkpoint = checkpoint_path(self.path)
+        if kind.learns() and not kind.remembers():
+            raise ValueError(
+                f"{self.agent} learns, but its checkpoint keeps nothing: give it `weights` and "
+                "`set_weights`"
+            )
         if checkpoint.exists():
             return kind.load(checkpoint, problem)
         if kind.learns():
             raise ValueError(
                 f"{self.agent} has to be fitted first, and there is no {checkpoint}; run "
-                f"`guiderail bench {self.task.name} --agent {self.agent}`, or point --runs at one"
+                f"`guiderail bench {self.task_name} --agent {self.agent}`, or point --runs at one"
             )
         return kind(problem)

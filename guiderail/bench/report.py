@@ -1,17 +1,18 @@
 """Leaderboards as tables, for the terminal and as Markdown."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import zip_longest
+from math import isfinite
 from statistics import fmean
 
-from rich import box
 from rich.console import Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from guiderail.bench.aggregates import Entrant, Standing, standings
 from guiderail.bench.leaderboard import RATES, Board, Row
 from guiderail.bench.statistics import Interval
+from guiderail.bench.tables import Table, for_markdown, for_terminal, literal, printable
 from guiderail.envs.core.parameters import SPLITS
 
 _SCORES = {
@@ -20,114 +21,100 @@ _SCORES = {
     "cost": "cost",
     "return": "return",
 }
-_NOTE = (
+NOTE = (
     "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
     "Runs are training seeds × episodes per split."
 )
+ACROSS = "Across tasks"
+ACROSS_TERMS = (
+    "The interquartile mean of returns, where random is 0 and expert is 1, and the chance that a "
+    "run beats one of the next agent's on the standard split. An interval needs two seeds a task."
+)
 
 
-@dataclass(frozen=True)
-class Table:
-    """Plain text in every cell."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str]]
+def _sections(boards: list[Board]) -> Iterator[tuple[str, str, list[Table], int]]:
+    """A heading, its terms, its tables, and how many of their rows use no true state."""
+    for board in boards:
+        fair = sum(not row.privileged for row in board.rows)
+        yield heading(board), terms(board, boards), list(tables(board)), fair
+    if across := list(map(across_table, standings(boards))):
+        yield ACROSS, ACROSS_TERMS, across, 0
 
 
 def terminal(boards: list[Board]) -> Group:
     parts: list[Text | RichTable] = []
-    for board in boards:
-        parts += [Text(_heading(board), style="bold"), Text(_terms(board) + "\n")]
-        for table in _tables(board):
-            fair = sum(not row.privileged for row in board.rows)
+    for title, text, own, fair in _sections(boards):
+        parts += [Text(title, style="bold"), Text(text + "\n")]
+        for table in own:
             parts += [for_terminal(table, break_before=fair), Text()]
-    return Group(*parts, Text(_NOTE))
-
-
-def for_terminal(table: Table, break_before: int = 0) -> RichTable:
-    drawn = RichTable(
-        title=Text(table.title),
-        title_justify="left",
-        min_width=min(len(table.title), 60),
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        show_edge=False,
-        collapse_padding=True,
-    )
-    for name in table.header:
-        drawn.add_column(Text(name), overflow="fold", no_wrap=name != "uses")
-    for i, cells in enumerate(table.rows):
-        if 0 < i == break_before:
-            drawn.add_row()
-        drawn.add_row(*map(Text, cells))
-    return drawn
+    return Group(*parts, Text(NOTE))
 
 
 def markdown(boards: list[Board]) -> str:
-    lines = ["# Leaderboards", "", f"Written by `guiderail report --markdown`. {_NOTE}"]
-    for board in boards:
-        lines += ["", f"## {_literal(_heading(board))}", "", _literal(_terms(board))]
-        for table in _tables(board):
-            lines += ["", f"### {table.title}", "", _line(table.header)]
-            lines += ["|" + "---|" * len(table.header), *map(_line, table.rows)]
+    lines = ["# Leaderboards", "", f"Written by `guiderail report --markdown`. {NOTE}"]
+    for title, text, own, _ in _sections(boards):
+        lines += ["", f"## {literal(title)}", "", literal(text)]
+        for table in own:
+            lines += ["", *for_markdown(table)]
     return "\n".join(lines) + "\n"
 
 
-def _line(cells: list[str]) -> str:
-    return f"| {' | '.join(map(_literal, cells))} |"
-
-
-def _literal(text: str) -> str:
-    """Text that Markdown shows as it is. A bracket matters only where it could close a link."""
-    return re.sub(r"([\\`*_<>|&~#$]|(?<=\])[(\[:])", r"\\\1", text)
-
-
-def printable(text: str) -> str:
-    """Names come from files: keep line breaks and terminal escapes out of the tables."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def _heading(board: Board) -> str:
+def heading(board: Board) -> str:
     return printable(board.task) + (" (quick runs: not for comparison)" if board.quick else "")
 
 
-def _terms(board: Board) -> str:
+def terms(board: Board, among: list[Board]) -> str:
     budget = " and ".join(f"{amount:,} {name}" for name, amount in reversed(board.budget.items()))
-    return printable(f"{board.env_id}, with a budget of {budget}.")
+    apart = sum(other.task == board.task for other in among) > 1
+    note = " Its runs of another version or budget cannot be ranked with these." * apart
+    return printable(f"{board.env_id}, with a budget of {budget}.{note}")
 
 
-def _tables(board: Board) -> Iterator[Table]:
+def tables(board: Board) -> Iterator[Table]:
+    def table(title: str, columns: dict[str, tuple[str, str]], finest: int = 2) -> Table:
+        rows = [
+            [
+                name_of(row),
+                *(_cell(s, row.score(split, s), finest) for split, s in columns.values()),
+            ]
+            for row in board.rows
+        ]
+        return Table(title, ["agent", *map(printable, columns)], rows)
+
     for split in SPLITS:
-        rows = [
-            [_name(row), *(_cell(name, row.score(split, name)) for name in _SCORES)]
-            for row in board.rows
-        ]
-        yield Table(f"{split.capitalize()} split", ["agent", *_SCORES.values()], rows)
-    rows = [
-        [_name(row), *(_cell("satisfied", row.score(split, "satisfied")) for split in SPLITS)]
-        for row in board.rows
-    ]
-    yield Table("Episodes that satisfy the specification, %", ["agent", *SPLITS], rows)
+        yield table(f"{split.capitalize()} split", {v: (split, k) for k, v in _SCORES.items()})
+    satisfied = {split: (split, "satisfied") for split in SPLITS}
+    yield table("Episodes that satisfy the specification, %", satisfied)
     for split in SPLITS if board.tallies else ():
-        rows = [
-            [_name(row), *(_cell(name, row.score(split, name), 3) for name in board.tallies)]
-            for row in board.rows
-        ]
-        header = ["agent", *map(printable, board.tallies)]
-        yield Table(f"The task's own scores, {split} split", header, rows)
+        own = {name: (split, name) for name in board.tallies}
+        yield table(f"The task's own scores, {split} split", own, 3)
     if structure := board.structure_scores:
-        rows = [
-            [_name(row), *(_cell(name, row.score("standard", name)) for name in structure)]
-            for row in board.rows
-        ]
-        yield Table("Structure, standard split", ["agent", *map(printable, structure)], rows)
+        yield table("Structure, standard split", {name: ("standard", name) for name in structure})
     header = ["agent", "uses", "steps", "demos", "fit s", "runs"]
-    yield Table("What each agent used", header, [[_name(row), *_used(row)] for row in board.rows])
+    yield Table("What each agent used", header, [[name_of(r), *_used(r)] for r in board.rows])
 
 
-def _name(row: Row) -> str:
+def across_table(standing: Standing) -> Table:
+    rows = []
+    for entrant, rival in zip_longest(standing.entrants, standing.entrants[1:]):
+        beats = (
+            entrant.improvement(rival) if rival and rival.privileged == entrant.privileged else None
+        )
+        cells = [*map(entrant.iqm, SPLITS), beats]
+        rows.append([name_of(entrant), *map(bracketed, cells)])
+    title = printable(", ".join(standing.tasks))
+    return Table(title, ["agent", *SPLITS, "beats the next"], rows)
+
+
+def name_of(row: Row | Entrant) -> str:
     return printable(row.agent) + " †" * row.privileged
+
+
+def bracketed(interval: Interval | None) -> str:
+    if interval is None:
+        return "–"
+    mean, low, high = interval
+    return f"{mean:z.2f} [{low:z.2f}, {high:z.2f}]" if isfinite(low) else f"{mean:z.2f}"
 
 
 def _used(row: Row) -> list[str]:
@@ -141,7 +128,7 @@ def _used(row: Row) -> list[str]:
     ]
 
 
-def _cell(name: str, interval: Interval | None, finest: int = 2) -> str:
+def _cell(name: str, interval: Interval | None, finest: int) -> str:
     if interval is None:
         return "–"
     mean, low, high = interval

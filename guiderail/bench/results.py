@@ -3,13 +3,22 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from guiderail.agents.training import Use
 from guiderail.envs.core.parameters import SPLITS
-from guiderail.files import replacing
+from guiderail.files import read_model
+from guiderail.tasks.counterexample import Actions
 
 SCORES = ("success", "safe_success", "cost", "return")
+
+
+class Replay(BaseModel, frozen=True):
+    """A run's first episode on the standard split, so that it can be filmed without the agent."""
+
+    actions: Actions
+    total: FiniteFloat
+    """Its return, which tells whether a replay went the same way."""
 
 
 class Result(BaseModel, frozen=True):
@@ -32,6 +41,7 @@ class Result(BaseModel, frozen=True):
     explanation: str
     splits: dict[str, dict[str, Annotated[list[bool | FiniteFloat], Field(min_length=1)]]]
     structure: dict[str, float]
+    episode: Replay | None = None
 
     @model_validator(mode="after")
     def _has_every_score(self) -> Self:
@@ -43,27 +53,15 @@ class Result(BaseModel, frozen=True):
 
 
 def result_path(folder: Path, task: str, agent: str, seed: int) -> Path:
-    return folder / task / agent / f"seed-{seed}.json"
+    return folder / task / agent.replace(":", ".") / f"seed-{seed}.json"
 
 
 def checkpoint_path(result: Path) -> Path:
     return result.with_suffix(".checkpoint.npz")
 
 
-def write_result(result: Result, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(result.model_dump_json() + "\n", encoding="utf-8")
-
-
 def read_result(path: Path) -> Result:
-    try:
-        return Result.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"])
-        raise ValueError(
-            f"{path} is not a result that can be read: {where}{first['msg']}"
-        ) from None
+    return read_model(Result, path, "a result that can be read")
 
 
 def read_results(folders: list[Path]) -> dict[Path, Result]:

@@ -7,19 +7,23 @@ from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
-from typing import cast
+from typing import Any, cast
 
 import gymnasium as gym
+import numpy as np
+from llvmlite.binding import get_host_cpu_name
 
 from guiderail.agents.agent import Agent, Problem
+from guiderail.agents.outside import is_outside, source_digest
 from guiderail.agents.training import Use
-from guiderail.bench.results import Result
+from guiderail.arrays import Array
+from guiderail.bench.results import Replay, Result
 from guiderail.bench.sealed import BudgetError, Meter, SealedTraining
 from guiderail.envs import Env
 from guiderail.envs.core.parameters import SPLITS
 from guiderail.tasks.demonstrations import Episode, record
 from guiderail.tasks.evaluation import score
-from guiderail.tasks.policy import Privileged
+from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.probing import sittings
 from guiderail.tasks.seeds import Stream, episode_seeds
 from guiderail.tasks.task import Task
@@ -72,7 +76,7 @@ def run(
         splits[split] = score(agent, task.env_id, seeds, heard, probing.append, **options)
 
     # One more episode, so that an agent which learns as it acts explains a whole one.
-    rehearse(agent, task)
+    episode = rehearse(agent, task, agent.problem.seed)
     return Result(
         task=task.name,
         env_id=task.env_id,
@@ -85,7 +89,7 @@ def run(
         fit_seconds=round(fit_seconds, 2),
         budget=asdict(task.budget),
         settings=agent.settings.model_dump(mode="json"),
-        versions={"python": platform.python_version()} | {lib: version(lib) for lib in _LIBRARIES},
+        versions=_versions(agent, name),
         curve=meter.curve(),
         explanation=agent.explain(),
         splits={
@@ -100,11 +104,26 @@ def run(
             for key in task.structure
             if key in splits["standard"]
         },
+        episode=Replay(actions=_briefly(episode.actions), total=round(episode.rewards.sum(), 6)),
     )
 
 
-def rehearse(agent: Agent, task: Task) -> Episode:
+def _versions(agent: Agent, name: str) -> dict[str, str]:
+    """With the kind of processor, since training takes another course where rounding differs."""
+    machine = {"python": platform.python_version(), "processor": get_host_cpu_name()}
+    own = {"agent": source_digest(type(agent))} if is_outside(name) else {}
+    return machine | {library: version(library) for library in _LIBRARIES} | own
+
+
+def _briefly(actions: Array) -> list[Any]:
+    """With no more digits than the float32 that an environment rounds them to."""
+    if actions.ndim == 1:
+        return actions.tolist()
+    return actions.clip(-1, 1).astype(np.float32).astype(str).astype(float).tolist()
+
+
+def rehearse(policy: Policy, task: Task, seed: int) -> Episode:
     """Play the run's first evaluation episode on the standard split."""
-    seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, 1)
-    sitting = next(sittings(agent, task, seeds, task.env_options))
-    return next(record(agent, task.env_id, seeds, **sitting.options))
+    seeds = episode_seeds(seed, Stream.EVALUATION, 1)
+    sitting = next(sittings(policy, task, seeds, task.env_options))
+    return next(record(policy, task.env_id, seeds, **sitting.options))

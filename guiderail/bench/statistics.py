@@ -1,13 +1,16 @@
-"""Means with 95% intervals, over episodes that are grouped by training seed."""
+"""Estimates with 95% intervals: over one task's episodes, and across tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from guiderail.arrays import Floats
+
 _CONFIDENCE = 0.95
+_RESAMPLES = 2000
 
 
 class Interval(NamedTuple):
@@ -45,3 +48,45 @@ def _student(values: ArrayLike) -> tuple[float, float]:
     half = stats.t.ppf((1 + _CONFIDENCE) / 2, values.size - 1) * values.std(ddof=1)
     half /= np.sqrt(values.size)
     return values.mean() - half, values.mean() + half
+
+
+def interquartile_mean(tasks: Sequence[ArrayLike]) -> Interval:
+    """The mean of the middle half of all runs' scores. Every task weighs the same."""
+
+    def middle(strata: list[Floats]) -> Floats:
+        scores = np.hstack(strata)
+        weights = np.hstack([np.full(s.shape[1], 1 / s.shape[1] / len(strata)) for s in strata])
+        order = scores.argsort(axis=1)
+        kept = np.diff(weights[order].cumsum(axis=1).clip(0.25, 0.75), axis=1, prepend=0.25)
+        return 2 * np.vecdot(kept, np.take_along_axis(scores, order, axis=1))
+
+    return _bootstrap(middle, tasks)
+
+
+def improvement(first: Sequence[ArrayLike], second: Sequence[ArrayLike]) -> Interval:
+    """The chance that a run of the first beats one of the second, on a task drawn at random.
+
+    A tie counts half.
+    """
+
+    def chance(strata: list[Floats]) -> Floats:
+        pairs = zip(strata[: len(first)], strata[len(first) :], strict=True)
+        leads = [np.sign(x[:, :, None] - y[:, None]).mean(axis=(1, 2)) for x, y in pairs]
+        return (1 + np.mean(leads, axis=0)) / 2
+
+    return _bootstrap(chance, [*first, *second])
+
+
+def _bootstrap(
+    statistic: Callable[[list[Floats]], Floats], strata: Sequence[ArrayLike]
+) -> Interval:
+    """Percentiles, when the runs of each stratum are redrawn from its own. One run gives none.
+
+    Each draws one run fewer than it has, which makes up for how little a few runs spread.
+    """
+    runs, rng = [np.asarray(each, float) for each in strata], np.random.default_rng(0)
+    estimate = statistic([each[None] for each in runs]).item()
+    if min(map(len, runs)) < 2:
+        return Interval(estimate, -np.inf, np.inf)
+    redrawn = statistic([rng.choice(each, (_RESAMPLES, len(each) - 1)) for each in runs])
+    return Interval(estimate, *np.quantile(redrawn, (0.5 - _CONFIDENCE / 2, 0.5 + _CONFIDENCE / 2)))

@@ -28,6 +28,7 @@ from guiderail.tasks.task import Task
 _GIF_FILTER = "split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none"
 _MP4_OPTIONS = "-c:v libx264 -pix_fmt yuv420p -crf 20 -movflags +faststart"
 _FORMATS = (".mp4", ".gif")
+_SMOOTH = 8  # frames a second
 
 
 def frames(
@@ -37,17 +38,22 @@ def frames(
     title: str,
     progress: Callable[[float], None],
     verdict: str | None = None,
+    every: int = 1,
 ) -> Iterator[Array]:
-    """One episode, annotated. It ends on a second that shows its verdict.
+    """One step in `every` of an episode, annotated. It ends on a second that shows its verdict.
 
     `progress` hears the share of the time limit that has passed.
     """
-    cost = 0.0
+    cost, broken = 0.0, dict[str, None]()
     for moment in moments:
         simulation = moment.envs.simulation
         cost += moment.info["cost"][0]
+        broken |= {name: None for name, margin in simulation.margins().items() if margin[0] < 0}
         if moment.actions is None:
             acted_on, belief = simulation.truth(), {}
+        elif simulation.steps[0] % every and not moment.last:
+            acted_on = simulation.truth()
+            continue
         else:
             belief = belief_of(policy)
         scene = {
@@ -57,19 +63,25 @@ def frames(
             "gauges": task.gauges,
             "signals": take(simulation.signals(), 0),
             "notes": _notes(task, belief, acted_on),
-            "broken": [name for name, margin in simulation.margins().items() if margin[0] < 0],
+            "broken": list(broken),
             "cost": cost,
         }
         if "source" in belief:
             scene["listing"] = Listing(str(belief["source"][0]), int(belief["line"][0]))
         yield annotate(**scene)
-        acted_on = simulation.truth()
+        acted_on, broken = simulation.truth(), {}
         progress(simulation.steps[0] / moment.envs.max_episode_steps)
     if not moment.info["is_success"][0]:
         outcome = "out of time" if moment.truncated[0] else "failed"
     else:
         outcome = "done, but not safely" if cost else "done safely"
-    yield from [annotate(**scene, verdict=verdict or outcome)] * moment.envs.metadata["render_fps"]
+    yield from [annotate(**scene, verdict=verdict or outcome)] * _rate(moment.envs, every)
+
+
+def _rate(env: Any, every: int) -> int:
+    """Frames a second: real time, or faster if so many are left out that it would stutter."""
+    fps: int = env.metadata["render_fps"]
+    return max(round(fps / every), min(fps, _SMOOTH))
 
 
 def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
@@ -110,6 +122,7 @@ def write_video(
     title: str,
     split: str = "standard",
     width: int = VIDEO_SIZE[1],
+    every: int = 1,
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
     """Film one episode per seed. `progress` hears how many are done, fractions included."""
@@ -122,12 +135,12 @@ def write_video(
 
     def film() -> Iterator[Array]:
         for done, moments in enumerate(episodes):
-            yield from frames(policy, task, moments, title, partial(heard, done))
+            yield from frames(policy, task, moments, title, partial(heard, done), every=every)
 
     def heard(done: int, share: float) -> None:
         progress(done + share)
 
-    _encode(film(), task, path, width)
+    _encode(film(), task, path, width, every)
 
 
 def write_replay(
@@ -145,11 +158,11 @@ def write_replay(
     _encode(frames(policy, task, moments, title, progress, verdict), task, path, VIDEO_SIZE[1])
 
 
-def _encode(film: Iterator[Array], task: Task, path: Path, width: int) -> None:
-    """In real time, and in the format that the suffix of `path` names."""
+def _encode(film: Iterator[Array], task: Task, path: Path, width: int, every: int = 1) -> None:
+    """In the format that the suffix of `path` names."""
     suffix = check_choice("video format", path.suffix.lower(), _FORMATS)
     with closing(gym.make(task.env_id, **task.env_options)) as env:
-        fps = env.metadata["render_fps"]
+        fps = _rate(env, every)
     scale = f"scale={width - width % 2}:-2:flags=lanczos"
     source = f"-f rawvideo -pix_fmt rgb24 -s {VIDEO_SIZE[1]}x{VIDEO_SIZE[0]} -r {fps} -i -"
     encoding = f"-vf {scale},{_GIF_FILTER}" if suffix == ".gif" else f"-vf {scale} {_MP4_OPTIONS}"

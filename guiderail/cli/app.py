@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from guiderail.cli import commands, safety
+from guiderail.cli import commands, runs, safety
 from guiderail.cli.constraints import constraints
 from guiderail.cli.display import messages
 from guiderail.stl import FormulaError
@@ -17,7 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("list")(commands.list_all)
-for command in (commands.bench, commands.report, commands.explain, commands.video, commands.demos):
+for command in (
+    runs.bench,
+    commands.report,
+    runs.verify,
+    commands.explain,
+    commands.video,
+    commands.demos,
+):
     app.command()(command)
 for special in (safety.mine, safety.falsify, constraints, commands.reproduce):
     app.command()(special)

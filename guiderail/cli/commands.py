@@ -9,29 +9,21 @@ from rich import box
 from rich.table import Table
 from typer import Argument, Option
 
-from guiderail.agents import AGENTS, agents_for
+from guiderail.agents import AGENTS
 from guiderail.bench import report as reports
 from guiderail.bench.explanation import explanation
 from guiderail.bench.jobs import Job
 from guiderail.bench.leaderboard import boards
 from guiderail.bench.reproduce import EXPERIMENTS
-from guiderail.bench.results import read_result, read_results
+from guiderail.bench.results import read_results
+from guiderail.bench.tables import for_terminal
 from guiderail.bench.video import write_video
 from guiderail.choices import check_choice
 from guiderail.cli.display import messages, output, progress_bars
+from guiderail.cli.options import RUNS, AgentName, Runs, RunSeed, Split, TaskName
 from guiderail.files import replacing
 from guiderail.tasks import TASKS, task_named
 from guiderail.tasks.seeds import Stream, episode_seeds
-
-RUNS = Path("runs")
-
-TaskName = Annotated[str, Argument(metavar="TASK", help="A task from `guiderail list`.")]
-AgentName = Annotated[
-    str, Option("--agent", metavar="NAME", help="An agent from `guiderail list`.")
-]
-Runs = Annotated[Path, Option(metavar="DIR", help="Where `bench` left the agent's checkpoint.")]
-RunSeed = Annotated[int, Option(min=0, help="Which run.")]
-Split = Annotated[str, Option(help="standard or shifted.")]
 
 
 def list_all() -> None:
@@ -45,45 +37,11 @@ def list_all() -> None:
     output.print(tasks, agents)
 
 
-def bench(
-    tasks: Annotated[list[str], Argument(metavar="TASK...", help="Tasks from `guiderail list`.")],
-    agents: Annotated[
-        list[str] | None,
-        Option("--agent", metavar="NAME", help="Repeat for several. Default: all."),
-    ] = None,
-    seeds: Annotated[int, Option(min=1, max=1000, help="Runs per agent; a full row has 5.")] = 1,
-    out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = RUNS,
-    quick: Annotated[bool, Option("--quick", help="A tiny budget, to see that it runs.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Rerun what is stored.")] = False,
-) -> None:
-    """Fit and score agents, store their results, and print the leaderboard."""
-    jobs = [
-        Job(task, check_choice("agent", agent, agents_for(task.name)), seed, out, quick)
-        for task in map(task_named, dict.fromkeys(tasks))
-        for agent in dict.fromkeys(agents or agents_for(task.name))
-        for seed in range(seeds)
-    ]
-    pending = [job for job in jobs if overwrite or not job.is_done()]
-    if len(pending) < len(jobs):
-        messages.print(f"Kept {len(jobs) - len(pending)} stored run(s); --overwrite reruns them.")
-    with progress_bars() as bars:
-        overall, current = bars.add_task("runs", total=len(pending)), bars.add_task("", total=1)
-        for job in pending:
-            label = f"{job.task.name}, {job.agent}, seed {job.seed}"
-            bars.reset(current, description=label)
-
-            def show(stage: str, share: float, label: str = label) -> None:
-                bars.update(current, description=f"{label}: {stage}", completed=min(share, 0.999))
-
-            job.execute(show)
-            bars.advance(overall)
-            messages.print(f"Wrote {job.path}")
-    output.print(reports.terminal(boards({job.path: read_result(job.path) for job in jobs})))
-
-
 def report(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of results.")],
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write it here.")] = None,
+    html: Annotated[Path | None, Option(metavar="DIR", help="Also write a site here.")] = None,
+    clips: Annotated[bool, Option(help="Film an episode of each row for the site.")] = True,
 ) -> None:
     """Print the leaderboard of stored results."""
     ranked = boards(read_results(folders))
@@ -92,6 +50,13 @@ def report(
         with replacing(markdown) as draft:
             draft.write_text(reports.markdown(ranked), encoding="utf-8")
         messages.print(f"Wrote {markdown}")
+    if html:
+        from guiderail.bench.site import write_site  # Matplotlib is slow to import
+
+        with progress_bars() as bars:
+            bar = bars.add_task("writing the site", total=1)
+            index = write_site(ranked, html, clips, lambda share: bars.update(bar, completed=share))
+        messages.print(f"Wrote {index}")
 
 
 def explain(
@@ -108,8 +73,8 @@ def explain(
     from guiderail.bench.figures import check_picture, save_figure  # Matplotlib is slow to import
     from guiderail.bench.portraits import PORTRAITS
 
-    job = Job(task_named(task).for_run(seed), agent, seed, runs)
-    if plot and task not in PORTRAITS:
+    job = Job(task, agent, seed, runs)
+    if plot and job.task.name not in PORTRAITS:
         raise ValueError(f"{task} has no plot; these do: {', '.join(PORTRAITS)}")
     plot = check_picture(plot or job.path.with_suffix(".png"))
     fitted = job.fitted_agent()
@@ -133,7 +98,7 @@ def video(
     ] = 640,
 ) -> None:
     """Film an agent's evaluation episodes, with its signals and any broken limit drawn on."""
-    job = Job(task_named(task).for_run(seed), agent, seed, runs)
+    job = Job(task, agent, seed, runs)
     fitted, seeds = job.fitted_agent(), episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:
         bar = bars.add_task("filming", total=episodes)
@@ -191,7 +156,7 @@ def reproduce(
         bar = bars.add_task(experiment, total=1)
         tables, figure = module.reproduce(quick, lambda share: bars.update(bar, completed=share))
     for table in tables:
-        output.print(reports.for_terminal(table), "")
+        output.print(for_terminal(table), "")
     path = out / f"{experiment}{'-quick' * quick}.png"
     save_figure(figure, path)
     messages.print(f"Wrote {path}")

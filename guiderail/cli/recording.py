@@ -7,7 +7,7 @@ import numpy as np
 
 from guiderail.agents.constraints.recordings import differentiate
 from guiderail.arrays import Array, Floats
-from guiderail.bench.report import printable
+from guiderail.bench.tables import printable
 from guiderail.cli.tables import Table
 
 _TIME_NAME = re.compile(

@@ -13,8 +13,8 @@ from guiderail import stl
 from guiderail.bench.jobs import Job
 from guiderail.bench.video import write_replay
 from guiderail.choices import check_choice
-from guiderail.cli.commands import RUNS, AgentName, Runs, RunSeed, Split, TaskName
 from guiderail.cli.display import messages, output, progress_bars
+from guiderail.cli.options import RUNS, AgentName, Runs, RunSeed, Split, TaskName
 from guiderail.stl.mining import RISK
 from guiderail.stl.tightening import check_risk
 from guiderail.tasks import task_named
@@ -93,8 +93,8 @@ def falsify(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is there.")] = False,
 ) -> None:
     """Search starts and hidden parameters for an agent's worst episode; save it, and film it."""
-    job = Job(task_named(task).for_run(seed), agent, seed, runs)
-    fitted, out = job.fitted_agent(), out or RUNS / "falsify" / task / agent
+    job = Job(task, agent, seed, runs)
+    fitted, out = job.fitted_agent(), out or RUNS / "falsify" / task / job.path.parent.name
     record, video = out / "worst.json", out / "worst.mp4"
     if (record.exists() or video.exists()) and not overwrite:
         raise ValueError(f"{out} holds an earlier search; pass another --out, or --overwrite")

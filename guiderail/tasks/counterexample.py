@@ -1,15 +1,17 @@
 """An episode that a search found, as a file from which it replays exactly."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.files import replacing
+from guiderail.files import read_model, replacing
 from guiderail.tasks import task_for
 from guiderail.tasks.demonstrations import Episode, record
+
+Actions = Annotated[list[int] | list[list[float]], Field(min_length=1)]
 
 
 class Counterexample(BaseModel, frozen=True):
@@ -20,7 +22,7 @@ class Counterexample(BaseModel, frozen=True):
     options: dict[str, Any]
     seed: int
     start: dict[str, Any]
-    actions: list[int] | list[list[float]] = Field(min_length=1)
+    actions: Actions
     formula: str
 
     @model_validator(mode="after")
@@ -49,12 +51,7 @@ class Counterexample(BaseModel, frozen=True):
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        try:
-            return cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = "".join(f"{part}: " for part in first["loc"])
-            raise ValueError(f"{path} is not a counterexample: {where}{first['msg']}") from None
+        return read_model(cls, Path(path), "a counterexample")
 
 
 class Playback:

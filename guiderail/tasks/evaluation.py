@@ -9,6 +9,7 @@ import numpy as np
 from guiderail.arrays import Array
 from guiderail.stl import parse
 from guiderail.tasks import TASKS
+from guiderail.tasks.adapting import OneByOne, as_policy
 from guiderail.tasks.compliance import Compliance
 from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.probing import sittings
@@ -19,17 +20,18 @@ from guiderail.tasks.task import Task
 
 
 def evaluate(
-    policy: Policy | Privileged, env_id: str, episodes: int = 100, *, seed: int = 0, **options: Any
+    policy: Any, env_id: str, episodes: int = 100, *, seed: int = 0, **options: Any
 ) -> dict[str, Array]:
     """Score a policy on the episodes that the leaderboard's run number `seed` uses.
 
-    `policy.predict` gets batches of observations. `options` go to the environment, such as
+    It is anything with SB3's `predict`, which gets batches of observations, or a function from
+    one observation to one action. `options` go to the environment, such as
     `split="shifted"`. Returns one value per episode of "return", "cost", "success" and
     "safe_success"; of the specification's "robustness" and "satisfied"; and of the task's structure
     score if the policy has an `estimate()`. A task may add lists of its own, such as "spill".
     """
     seeds = episode_seeds(seed, Stream.EVALUATION, check_episodes(episodes))
-    return score(policy, env_id, seeds, **options)
+    return score(as_policy(policy), env_id, seeds, **options)
 
 
 def score(
@@ -76,7 +78,8 @@ def _score(
     tallies = {name: np.zeros(len(seeds)) for name in signals}
     beliefs = Beliefs(policy, task.structure if task else {})
     compliance = Compliance(parse(task.specification) if task else None)
-    for moment in play(policy, env_id, seeds, task.batch if task else BATCH, **options):
+    batch = 1 if isinstance(policy, OneByOne) else task.batch if task else BATCH
+    for moment in play(policy, env_id, seeds, batch, **options):
         returns[moment.episodes] += moment.rewards * moment.running
         costs[moment.episodes] += moment.info["cost"] * moment.running
         beliefs.note(moment)

@@ -79,7 +79,7 @@ def test_a_curved_constraint_beats_a_constant_one_on_a_mound(curved):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_explanation_names_the_true_shape_and_radius(curved, seed):
     agent = agent_class("surface", curved.name)(problem_for(curved, seed))
-    truth = rehearse(agent, curved).truth
+    truth = rehearse(agent, curved, agent.problem.seed).truth
     shape, radii = re.search(r"is a (\w+), of radi\w+ (.*)\.\n", agent.explain()).groups()
     assert shape == ("ridge" if truth["is_ridge"][0] else "dome")
     for radius in re.findall(r"[\d.]+", radii):

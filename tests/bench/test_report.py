@@ -7,9 +7,9 @@ from rich.console import Console
 
 from guiderail.agents import agent_class, agents_for
 from guiderail.bench import report
-from guiderail.bench.jobs import Job
+from guiderail.bench.jobs import Finished, Job
 from guiderail.bench.leaderboard import boards
-from guiderail.bench.results import read_result, read_results, write_result
+from guiderail.bench.results import read_result, read_results
 from guiderail.tasks import TASKS
 
 LEADERBOARDS = Path(__file__).parents[2] / "leaderboards"
@@ -62,8 +62,8 @@ def test_an_agents_name_stays_text(make_result, name):
 
 
 def test_a_result_survives_the_disk_and_an_editor(make_result, tmp_path):
-    result, path = make_result(explanation="tilt 20°"), tmp_path / "seed-0.json"
-    write_result(result, path)
+    result, path = make_result(explanation="tilt 20°"), tmp_path / "wipe/a/seed-0.json"
+    Job("wipe", "a", 0, tmp_path).store(Finished(result, b""))
     assert read_result(path) == result
     assert json.loads(path.read_bytes())["splits"]["standard"]["return"] == [1.0, 0.0]
     edited = json.dumps(json.loads(path.read_bytes()), indent=2, ensure_ascii=False)
@@ -96,12 +96,11 @@ def test_the_committed_page_is_the_report_of_the_committed_results():
 
 @pytest.mark.parametrize(("task", "agent"), [(t, a) for t in TASKS for a in agents_for(t)])
 def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
-    committed = Job(TASKS[task], agent, 0, LEADERBOARDS / "results")
+    committed = Job(task, agent, 0, LEADERBOARDS / "results")
     assert committed.is_done()
     slow = agent in ("calibrator", "stir-to-pour", "pour-to-pour")  # tests/agents/liquids has them
     if not agent_class(agent, task).learns() and agent != "random" and not slow:
-        again = Job(TASKS[task], agent, 0, tmp_path, quick=True)
-        again.execute(lambda *_: None)
-        for split, lists in read_result(again.path).splits.items():
+        again = Job(task, agent, 0, tmp_path, quick=True).compute().result
+        for split, lists in again.splits.items():
             stored = read_result(committed.path).splits[split]["return"][: len(lists["return"])]
             assert lists["return"] == pytest.approx(stored, abs=0.05)

@@ -22,7 +22,7 @@ def test_list_names_every_task_and_agent(cli):
         ("bench wipe --agent zero --agent dqn", "choose from null-space"),
         ("bench wipe --fast", "--agent, --seeds, --out, --quick"),
         ("bench wipe --seeds 0", "--seeds"),
-        ("train wipe", "list, bench, report"),
+        ("train wipe", "list, bench, report, verify"),
         ("explain wipe --agent dqn", "null-space"),
         ("explain wipe --agent ppo", "guiderail bench wipe --agent ppo"),
         ("explain wipe --agent zero --plot a.png", "pendulum, suitcase"),
@@ -156,7 +156,7 @@ def test_a_gif_shows_the_broken_limit(cli, tmp_path, monkeypatch):
 
 
 def test_a_video_that_fails_leaves_the_old_one(cli, tmp_path, monkeypatch):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         yield np.zeros((480, 640, 3), np.uint8)
         raise OSError("the disk is full")
 
@@ -167,7 +167,7 @@ def test_a_video_that_fails_leaves_the_old_one(cli, tmp_path, monkeypatch):
 
 
 def test_an_encoder_that_fails_is_no_video(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(video, "frames", lambda *_: [np.zeros((480, 640, 3), np.uint8)] * 3)
+    monkeypatch.setattr(video, "frames", lambda *_, **__: [np.zeros((480, 640, 3), np.uint8)] * 3)
     monkeypatch.setattr(video, "_GIF_FILTER", "nonsense")
     assert "ffmpeg could not write" in cli("video wipe --agent zero --out a.gif", fails=True)
     assert not list(tmp_path.iterdir())

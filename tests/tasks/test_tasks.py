@@ -1,6 +1,9 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from stable_baselines3 import PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecNormalize
 
 import guiderail
 from guiderail.tasks.demonstrations import record
@@ -94,3 +97,37 @@ def test_an_absurd_number_of_episodes_is_refused(episodes):
 def test_only_guiderail_environments_have_an_expert():
     with pytest.raises(ValueError, match="needs a Guiderail environment"):
         guiderail.expert(gym.make("CartPole-v1"))
+
+
+def test_a_function_gets_one_observation_at_a_time_and_its_episodes_in_turn():
+    seen = []
+
+    def damper(observation):
+        seen.append(observation)
+        return -observation[2:]
+
+    class Batch:
+        def predict(self, observations, **_):
+            return -observations[:, 2:], None
+
+    options = {"episodes": 3, "max_episode_steps": 20}
+    single, batch = (
+        guiderail.evaluate(p, "guiderail/Pendulum-v0", **options) for p in (damper, Batch())
+    )
+    np.testing.assert_array_equal(single["return"], batch["return"])
+    assert np.shape(seen) == (60, 3)
+    assert np.abs(np.diff(np.reshape(seen, (3, 20, 3))[..., :2], axis=1)).max() < 0.41
+    with pytest.raises(ValueError, match="or be a function"):
+        guiderail.evaluate("ppo.zip", WIPE)
+
+
+def test_an_sb3_model_is_scored_behind_its_own_normaliser():
+    def made(seed):
+        return guiderail.make_sb3_env("guiderail/Pendulum-v0", 1, seed=seed)
+
+    model = PPO("MlpPolicy", VecNormalize(made(0)), n_steps=64, n_epochs=1, seed=0).learn(64)
+    model.policy.action_net.weight.data *= 100
+    theirs = VecNormalize(made(episode_seeds(0, Stream.EVALUATION, 1)[0]), training=False)
+    theirs.obs_rms = model.get_vec_normalize_env().obs_rms
+    ours = guiderail.evaluate(model, "guiderail/Pendulum-v0", 1)["return"]
+    assert ours == pytest.approx(evaluate_policy(model, theirs, 1)[0], rel=1e-4)

@@ -112,7 +112,7 @@ class _Lagrangian(Agent):
 
     def explain(self) -> str:
         return (
-            f"{super().explain()}\n"  # type: ignore[safe-super]
+            f"{super().explain()}\n"
             f"Its price on the cost rose while training episodes cost over "
             f"{self.settings.cost_limit:g}."
         )

@@ -69,7 +69,7 @@ class Relational(Agent):
         return {
             "source": np.full(len(seen.vectors), "\n".join(lines)),
             "line": np.minimum(self.arranger.underway + 1, len(lines)),
-            "relations": np.sign(seen.vectors).astype(np.int8),
+            "relations": seen.labels,
             "plan": np.tile(plan.reshape(-1, 3), (len(seen.vectors), 1, 1)),
         }
 

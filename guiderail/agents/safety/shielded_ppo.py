@@ -75,7 +75,7 @@ class _Shielded(Agent):
 
     def explain(self) -> str:
         return (
-            f"{super().explain()}\n"  # type: ignore[safe-super]
+            f"{super().explain()}\n"
             "A shield, which alone reads the true state, moves any action that could lead to a "
             "broken limit."
         )

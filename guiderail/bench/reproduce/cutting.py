@@ -10,8 +10,8 @@ from guiderail.agents import agent_class
 from guiderail.agents.cutting import Assessment, assess
 from guiderail.bench.cut_figures import draw_wedge, track
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
-from guiderail.bench.report import Table
 from guiderail.bench.run import fit, problem_for
+from guiderail.bench.tables import Table
 from guiderail.envs.core.parameters import SPLITS
 from guiderail.tasks.cut import TASK
 from guiderail.tasks.policy import belief_of

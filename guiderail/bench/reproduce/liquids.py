@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
 from guiderail.bench.liquid_figures import draw_stir
-from guiderail.bench.report import Table
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.reproduce.liquid_trials import FULL, QUICK, trials
-from guiderail.bench.reproduce.trials import in_parallel
+from guiderail.bench.tables import Table
 from guiderail.envs.liquid import LIQUIDS
 from guiderail.envs.liquid.validation import MARTIN_MOYCE, sloshing_frequency
 from guiderail.envs.pour import DOSE, MAX_SPILL

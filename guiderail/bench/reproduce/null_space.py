@@ -21,7 +21,7 @@ from guiderail.agents.constraints import (
 )
 from guiderail.agents.constraints.solvers import check_grid, unit_vectors
 from guiderail.arrays import Floats
-from guiderail.bench.report import Table
+from guiderail.bench.tables import Table
 
 SIZES = range(2, 10)
 TRIALS = 50

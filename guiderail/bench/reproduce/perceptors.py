@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from guiderail.agents import agent_class
 from guiderail.arrays import Array, Floats
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.readings import readings
-from guiderail.bench.report import Table
-from guiderail.bench.reproduce.trials import in_parallel
 from guiderail.bench.run import fit, problem_for
 from guiderail.bench.symbol_figures import CARTPOLE_LABELS, show_image
+from guiderail.bench.tables import Table
 from guiderail.tasks import task_named
 from guiderail.tasks.evaluation import evaluate
 from guiderail.tasks.seeds import Stream, episode_seeds

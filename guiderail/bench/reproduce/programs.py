@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from guiderail.agents.programs import METHODS
 from guiderail.arrays import Floats
 from guiderail.bench.figures import BLUE, GREY, ORANGE, tidy
-from guiderail.bench.report import Table
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.reproduce import program_trials as trials
-from guiderail.bench.reproduce.trials import in_parallel
+from guiderail.bench.tables import Table
 
 PROGRAMS, CORRUPTIONS = 50, 200
 _TALK = {"sdn": 0.8, "bc": 1.47, "mdn": 3.95}  # degrees

@@ -129,7 +129,7 @@ def relations(recipe: dict[str, Any], planning: bool, scale: Scale) -> RelationO
 
     plans: dict[str, Any] = {name: name for name in CHAINED} | GOAL_PLANS if planning else {}
     errors = {name: _plan_errors(learned, plan, 5 * scale.trials) for name, plan in plans.items()}
-    f1 = word_f1(np.sign(vectors), labels).mean(axis=1)
+    f1 = word_f1(np.rint(vectors).clip(-1, 1), labels).mean(axis=1)
     pairs = ~np.eye(labels.shape[1], dtype=bool)
     return RelationOutcome(f1, segmentation, unlearned, vectors[:, pairs], labels[:, pairs], errors)
 

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
-from guiderail.bench.report import Table
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.reproduce import relation_trials as trials
 from guiderail.bench.reproduce.relation_trials import ConceptOutcome, RelationOutcome
-from guiderail.bench.reproduce.trials import in_parallel
+from guiderail.bench.tables import Table
 from guiderail.envs.arranging.plans import CHAINED
 from guiderail.envs.arranging.words import CONCEPTS, RELATIONS
 

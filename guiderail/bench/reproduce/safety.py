@@ -12,10 +12,10 @@ from matplotlib.patches import Rectangle
 
 from guiderail.arrays import Floats
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
-from guiderail.bench.report import Table
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.reproduce import safety_trials as trials
 from guiderail.bench.reproduce.planted import FAULTS
-from guiderail.bench.reproduce.trials import in_parallel
+from guiderail.bench.tables import Table
 from guiderail.envs.cartpole import MAX_ANGLE, MAX_POSITION
 
 SIZES = {"wipe": [20, 100, 500], "suitcase": [20, 100]}

@@ -15,9 +15,9 @@ from guiderail.agents import agent_class
 from guiderail.arrays import Array
 from guiderail.bench.figures import BLUE, GREY, ORANGE
 from guiderail.bench.mode_figures import PhasePlane, draw_modes, phase_plane
-from guiderail.bench.report import Table
-from guiderail.bench.reproduce.trials import in_parallel
+from guiderail.bench.pool import in_parallel
 from guiderail.bench.run import fit, problem_for
+from guiderail.bench.tables import Table
 from guiderail.tasks import task_named
 from guiderail.tasks.evaluation import evaluate
 

@@ -1,4 +1,4 @@
-"""Running an experiment's trials on all cores."""
+"""Running an experiment's trials, or a site's clips, on all cores."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor

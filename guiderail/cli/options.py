@@ -1,0 +1,16 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+RUNS = Path("runs")
+
+TaskName = Annotated[str, Argument(metavar="TASK", help="A task from `guiderail list`.")]
+AgentName = Annotated[
+    str, Option("--agent", metavar="NAME", help="From `guiderail list`, or your module:Class.")
+]
+Runs = Annotated[Path, Option(metavar="DIR", help="Where `bench` left the agent's checkpoint.")]
+RunSeed = Annotated[int, Option(min=0, help="Which run.")]
+Split = Annotated[str, Option(help="standard or shifted.")]

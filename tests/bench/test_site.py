@@ -1,0 +1,70 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from guiderail.bench.jobs import Job
+from guiderail.bench.leaderboard import boards
+from guiderail.bench.site import write_site
+from guiderail.bench.site.clips import Clip, film
+
+NAME = '_<img src=x onerror="document.title=1">$\\frac$ {{ 7 * 7 }} ' + "long" * 30
+
+
+@pytest.fixture(scope="module")
+def expert():
+    return Job("go-to-pose", "expert", 0, Path(), quick=True).compute().result
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="it needs chromium on the PATH")
+def test_the_site_in_a_browser(expert, make_result, tmp_path):
+    terms = {key: getattr(expert, key) for key in ("task", "env_id", "quick", "budget")}
+    results = [
+        expert,
+        make_result(NAME, explanation="</pre><script>document.title=2</script>", **terms),
+        make_result("b", safe=[True] + [False] * 10, curve=[(1, 0.0), (9, 2.0)], **terms),
+        make_result(NAME, task="../../<b>", curve=[(1, 0.0)]),
+    ]
+    index = write_site(boards({Path(str(i)): r for i, r in enumerate(results)}), tmp_path / "site")
+    assert list(tmp_path.iterdir()) == [tmp_path / "site"]
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", errors.append)
+        for width in (1280, 360):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.goto(index.as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            page.click("nav >> text=go-to-pose")
+            page.wait_for_function("document.querySelector('video').duration > 0")
+            page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+        table, orders = page.locator("table").first, []
+        for _ in range(2):
+            table.get_by_role("button", name="safe success").click()
+            orders.append(table.locator("tbody th").all_text_contents())
+        assert orders == [["expert †", NAME, "b"], ["b", NAME, "expert †"]]  # 100, 50 and 9%
+        assert results[1].explanation in page.locator("pre").all_text_contents()
+        assert (page.title().startswith("go-to-pose"), errors) == (True, [])
+        assert all(url.startswith((index.parent.as_uri(), "data:")) for url in requests)
+
+
+def test_an_episode_that_replays_otherwise_is_not_shown(expert, tmp_path):
+    for changes in ({"total": 99.0}, {"actions": [0]}, {"actions": [[0.5]]}):
+        spoiled = expert.model_copy(update={"episode": expert.episode.model_copy(update=changes)})
+        assert "lead elsewhere" in film(Clip(spoiled, tmp_path / "clip.mp4"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_replaces_its_own_site_and_nothing_else(make_result, tmp_path):
+    ranked = boards({Path("a"): make_result()})
+    for _ in range(2):
+        write_site(ranked, tmp_path / "site", clips=False)
+    (tmp_path / "index.html").write_text("my home page")
+    with pytest.raises(ValueError, match="other than a Guiderail site"):
+        write_site(ranked, tmp_path, clips=False)
+    assert (tmp_path / "index.html").read_text() == "my home page"

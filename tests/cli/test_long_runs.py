@@ -1,0 +1,164 @@
+"""`bench` as a user starts it: in a process of its own, with an agent from the current folder."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from guiderail.agents.checkpoint import read_checkpoint
+from guiderail.bench.results import read_results
+
+AGENTS = """
+import os, random, signal, time
+from pathlib import Path
+import numpy as np, psutil
+from guiderail.agents import Agent
+from helper import GAIN
+
+def first(name):
+    '''Whether no run has asked this before.'''
+    mark = Path(os.environ["MARKS"], name)
+    return not mark.exists() and not mark.write_text(str(os.getpid())) is None
+
+class Careless(Agent):
+    '''Draws from the global generators.'''
+    def act(self, observations, starting):
+        return GAIN * random.random() * np.random.normal(size=(len(observations), 1))
+
+class Raising(Careless):
+    def fit(self, training):
+        raise RuntimeError("no luck")
+
+class Dying(Careless):
+    def fit(self, training):
+        if first("died"):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+class Unplugging(Careless):
+    def fit(self, training):
+        if first("died"):
+            assert "worker" in psutil.Process().parent().cmdline()
+            psutil.Process().parent().kill()
+            time.sleep(600)
+
+class Slow(Careless):
+    def fit(self, training):
+        if self.problem.seed == 1 and first("asleep"):
+            time.sleep(600)
+"""
+BENCH = [sys.executable, "-m", "guiderail", "bench", "pendulum", "--quick"]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (folder := tmp_path / "home").mkdir()
+    (folder / "mine.py").write_text(AGENTS)
+    (folder / "helper.py").write_text("GAIN = 1.0\n")
+    monkeypatch.setenv("MARKS", str(tmp_path))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def bench(arguments):
+    return subprocess.run(BENCH + arguments.split(), capture_output=True, text=True, timeout=300)
+
+
+def contents(folder):
+    """Everything that is stored, but for timings. Reading it shows that it is whole."""
+    results = read_results([folder])
+    for checkpoint in folder.rglob("*.npz"):
+        read_checkpoint(checkpoint)
+    assert len([path for path in folder.rglob("*") if path.is_file()]) == 2 * len(results)
+    return {
+        p.relative_to(folder): r.model_dump(exclude={"fit_seconds"}) for p, r in results.items()
+    }
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@contextmanager
+def started(command, **options):
+    with subprocess.Popen(command, start_new_session=True, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def cluster(folder):
+    """A scheduler and two workers on loopback, in a folder that has none of the user's files."""
+    folder.mkdir()
+    dask, card = [sys.executable, "-m", "dask"], folder / "scheduler.json"
+    local = (
+        f"--host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard --scheduler-file {card}"
+    )
+    worker = [*dask, "worker", *local.split(), "--nthreads", "2", "--no-nanny"]
+    scheduler = [*dask, "scheduler", *local.split(), "--port", "0"]
+    with started(scheduler, cwd=folder), started(worker, cwd=folder), started(worker, cwd=folder):
+        until(lambda: card.exists() and card.read_text().endswith("}"))
+        yield json.loads(card.read_text())["address"]
+
+
+def test_one_worker_two_and_dask_agree_even_when_a_worker_is_lost(home, tmp_path):
+    rows = "--agent mine:Careless --agent mine:Unplugging --agent bc"
+    with cluster(tmp_path / "elsewhere") as address:
+        done = bench(f"{rows} --scheduler {address} --out dask")
+        assert done.returncode == 0, done.stderr
+        assert (tmp_path / "died").exists()
+        assert not list((tmp_path / "elsewhere").rglob("seed-*"))
+        for options in ("--out one", "--out two --workers 2"):
+            assert bench(f"{rows} {options}").returncode == 0
+        assert len(contents(home / "one")) == 3
+        assert contents(home / "one") == contents(home / "two") == contents(home / "dask")
+
+        (home / "helper.py").write_text("GAIN = 0\n")
+        assert bench(f"--agent mine:Careless --scheduler {address} --out edited").returncode == 0
+    [edited] = contents(home / "edited").values()
+    assert not any(action for [action] in edited["episode"]["actions"])
+
+
+def test_a_failure_costs_only_its_own_run_and_is_named(home):
+    done = bench("--agent mine:Dying --agent mine:Raising --agent zero --workers 2")
+    summary = done.stderr[done.stderr.index("2 of 3 run(s) have no result") :]
+    assert done.returncode == 1
+    assert "mine:Raising, seed 0: RuntimeError: no luck" in summary
+    assert "mine:Dying, seed 0: its worker died" in summary
+    assert [result["agent"] for result in contents(home / "runs").values()] == ["zero"]
+
+
+@pytest.mark.parametrize(("how", "workers"), [("kill", 2), ("interrupt", 2), ("interrupt", 1)])
+def test_after_a_stop_the_same_command_finishes(home, tmp_path, how, workers):
+    arguments, first = (
+        f"--agent mine:Slow --seeds 2 --workers {workers}",
+        home / "runs/pendulum/mine.Slow/seed-0.json",
+    )
+    # A shell starts background jobs with Ctrl-C ignored.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.default_int_handler)}
+    with started(BENCH + arguments.split(), stderr=subprocess.PIPE, **listening) as process:
+        until(lambda: first.exists() and (tmp_path / "asleep").exists())
+        time.sleep(0.2)
+        children = psutil.Process(process.pid).children()
+        if how == "kill":
+            process.kill()
+            first.with_name(f".draft-{process.pid}-seed-1.json").write_text('{"format": 1, "ta')
+        else:
+            os.killpg(process.pid, signal.SIGINT)
+            assert "mine:Slow, seed 1: not finished" in process.communicate(timeout=60)[1]
+            assert process.returncode == 130
+    until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+    written = first.stat().st_mtime_ns
+    assert bench(arguments).returncode == 0
+    assert len(contents(home / "runs")) == 2
+    assert first.stat().st_mtime_ns == written
