@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEMO := runs/demo
-BOARD := $(BIN)/guiderail bench --out leaderboards/results
+WORKERS ?= 2
 
-.PHONY: install demo test lint speed leaderboard lock
+.PHONY: install demo test lint speed footprint leaderboard verify lock
 
 install: $(INSTALLED)
 
@@ -15,10 +15,11 @@ $(INSTALLED): pyproject.toml requirements.lock
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/guiderail bench wipe --out $(DEMO) --overwrite \
-		--agent null-space --agent force-feedback --agent bc --agent zero --agent expert
+	$(BIN)/guiderail bench stir cartpole wipe pendulum suitcase --out $(DEMO) --workers $(WORKERS) \
+		--agent calibrator --agent perceptor-dynamics --agent null-space --agent sdn \
+		--agent bc --agent expert --agent random > /dev/null
 	$(BIN)/guiderail explain wipe --agent null-space --runs $(DEMO)
-	$(BIN)/guiderail video wipe --agent null-space --runs $(DEMO) --out $(DEMO)/wipe.mp4
+	$(BIN)/guiderail report $(DEMO) --html $(DEMO)/site
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
@@ -43,29 +44,17 @@ speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/cutting.py
 	$(BIN)/python benchmarks/liquids.py .peers/bin/python
 
+footprint: $(INSTALLED)
+	$(BIN)/python benchmarks/footprint.py
+
 # Runs the rows that are missing, and rewrites the page.
 leaderboard: $(INSTALLED)
-	$(BOARD) wipe wipe-curved --seeds 5 \
-		--agent null-space --agent force-feedback --agent bc --agent expert --agent random --agent zero
-	$(BOARD) wipe-curved --seeds 5 --agent surface --agent constraint-aware
-	$(BOARD) wipe wipe-curved --agent ppo-projected --agent ppo --agent sac
-	$(BOARD) wipe --agent ppo-lagrangian
-	$(BOARD) pendulum --agent ppo-shielded
-	$(BOARD) pendulum suitcase --seeds 5 \
-		--agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
-	$(BOARD) pendulum suitcase --agent ppo --agent sac
-	$(BOARD) cartpole go-to-pose collect-wood --seeds 5 --agent expert --agent random --agent zero
-	$(BOARD) go-to-pose collect-wood --seeds 5 --agent bc
-	$(BOARD) cartpole go-to-pose collect-wood
-	$(BOARD) stir pour --seeds 5 --agent expert
-	$(BOARD) stir pour
-	$(BOARD) inspect --agent ppo
-	$(BOARD) inspect --seeds 5 \
-		--agent program --agent sdn --agent mdn --agent bc --agent expert --agent random --agent zero
-	$(BOARD) cut --agent ppo --agent sac
-	$(BOARD) cut --seeds 5 --agent edge-follower --agent force-threshold --agent dmp \
-		--agent bc --agent expert --agent random --agent zero
+	$(BIN)/guiderail bench all --seeds 5 --workers $(WORKERS) --out leaderboards/results
 	$(BIN)/guiderail report leaderboards/results --markdown leaderboards/README.md
+
+# Reruns one committed row of each task.
+verify: $(INSTALLED)
+	for row in leaderboards/results/*/expert/seed-0.json; do $(BIN)/guiderail verify $$row || exit; done
 
 # Pins what pyproject.toml's ranges give today. torch's own requirements differ by platform and
 # build, so they are left to pip.

@@ -22,10 +22,7 @@ class Neighbours(Agent):
     """Does what the expert did in the most similar states."""
 
     uses = frozenset({Use.DEMONSTRATIONS})
-
-    @classmethod
-    def default_settings(cls, task: str) -> NeighbourSettings:
-        return NeighbourSettings()
+    settings: NeighbourSettings
 
     def fit(self, training: Training) -> None:
         shown = training.demonstrations(training.budget.demonstrations)

@@ -1,6 +1,7 @@
 """The agent protocol."""
 
 from dataclasses import dataclass
+from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
 from guiderail.agents.training import Training, Use
+from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Tree
 from guiderail.envs.core.layout import Layout
 from guiderail.tasks.policy import Batched, as_batch
@@ -36,6 +38,10 @@ class Agent(Batched):
 
     uses: ClassVar[frozenset[Use]] = frozenset()
     """What the runner must give it. It gets nothing else."""
+    TUNED_AS: ClassVar[str] = ""
+    """The name under which `tuned.py` has its settings, if it is one of ours."""
+    settings: Settings
+    """A subclass with hyperparameters annotates this with its own kind of `Settings`."""
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         self.problem = problem
@@ -43,7 +49,10 @@ class Agent(Batched):
 
     @classmethod
     def default_settings(cls, task: str) -> Settings:
-        return Settings()
+        """The defaults of its kind of settings, but for what was tuned on this task."""
+        annotations = (get_annotations(each, eval_str=True) for each in cls.__mro__)
+        kind = next(own["settings"] for own in annotations if "settings" in own)
+        return kind(**tuned(cls.TUNED_AS, task))
 
     @classmethod
     def learns(cls) -> bool:

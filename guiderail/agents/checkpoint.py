@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -42,3 +42,29 @@ def under(name: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     """One part of what `nested` joined."""
     prefix = f"{name}."
     return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+
+class Stored:
+    """A learned thing that is all in its `arrays`. It also loads from its agent's checkpoint."""
+
+    MARK: ClassVar[str]
+    """A key that only its own arrays have."""
+
+    def arrays(self) -> dict[str, Array]:
+        raise NotImplementedError
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        raise NotImplementedError
+
+    def save(self, path: Path | str) -> None:
+        """Write one .npz file."""
+        write_checkpoint(Path(path), {}, self.arrays())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        """It never runs code."""
+        arrays = read_checkpoint(Path(path))[1]
+        if cls.MARK not in arrays:
+            raise ValueError(f"{path} is a checkpoint, but holds no {cls.__name__}")
+        return cls.from_arrays(arrays)

@@ -102,7 +102,7 @@ def across_table(standing: Standing) -> Table:
         )
         cells = [*map(entrant.iqm, SPLITS), beats]
         rows.append([name_of(entrant), *map(bracketed, cells)])
-    title = printable(", ".join(standing.tasks))
+    title = printable(f"{len(standing.tasks)} tasks: {', '.join(standing.tasks)}")
     return Table(title, ["agent", *SPLITS, "beats the next"], rows)
 
 

@@ -71,7 +71,8 @@ def constraints(
             facts["phases"].append({"lines": [first, last]} | _facts(phase.constraint))
             words += ["", f"Phase of lines {first:,} to {last:,}:", phase.constraint.summary(names)]
     if plot:
-        from guiderail.bench.figures import constraint_figure, save_figure  # slow to import
+        from guiderail.bench.constraint_figures import constraint_figure  # slow to import
+        from guiderail.bench.figures import save_figure
 
         drawn = constraint_figure(
             recording.velocities, recording.positions, constraint, surface, names

@@ -7,8 +7,8 @@ from typing import Annotated
 from rich.progress import TaskID
 from typer import Argument, Exit, Option
 
-from guiderail.agents import AGENTS, agents_for
-from guiderail.agents.outside import canonical, is_outside
+from guiderail.agents import agents_for
+from guiderail.agents.outside import canonical, is_outside, outside_class
 from guiderail.bench import report, verification, workers
 from guiderail.bench.campaign import Ledger, collect
 from guiderail.bench.cluster import on_cluster
@@ -68,17 +68,19 @@ def bench(
 
 
 def _rows(tasks: Sequence[str], agents: Sequence[str]) -> list[tuple[str, str]]:
-    """Under `all`, each of our agents runs on the tasks that it has."""
-    every = "all" in [check_choice("task", task, [*TASKS, "all"]) for task in tasks]
-    named = [canonical(agent) if is_outside(agent) else agent for agent in agents]
+    """Each of our agents runs on those of the tasks that it has, and a user's on all of them."""
+    if "all" in [check_choice("task", task, [*TASKS, "all"]) for task in tasks]:
+        tasks = list(TASKS)
+    ours = {agent: None for task in tasks for agent in agents_for(task)}
+    named = [canonical(a) if is_outside(a) else check_choice("agent", a, ours) for a in agents]
     rows = [
         (task, agent)
-        for task in (TASKS if every else tasks)
-        for agent in named or agents_for(task)
-        if not (every and agent in AGENTS and agent not in agents_for(task))
+        for task in tasks
+        for agent in named or ours
+        if is_outside(agent) or agent in agents_for(task)
     ]
-    for task, agent in rows if named else ():
-        Job(task, agent, 0, RUNS).kind  # noqa: B018  a wrong name stops it before any run
+    for agent in filter(is_outside, named):
+        outside_class(agent)  # so that a mistake stops it before any run
     return list(dict.fromkeys(rows))
 
 

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from guiderail.arrays import Array, Floats, Ids
 from guiderail.tasks.structure import StructureScore
@@ -18,6 +17,8 @@ UNMATCHED = -1
 
 def match_modes(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Ids:
     """For each true mode, its partner under the best balanced accuracy, or `UNMATCHED`."""
+    from scipy.optimize import linear_sum_assignment  # it would add a third to `import guiderail`
+
     believed, true = np.concatenate(estimate["mode"]), np.concatenate(truth["mode"])
     labels, columns = np.unique(believed, return_inverse=True)
     counts = np.zeros((truth["gains"].shape[1], len(labels)))

@@ -66,6 +66,10 @@ class Batched(ABC):
     def act(self, observations: Tree, starting: Mask) -> Array:
         """Actions for a batch. Forget the past of the rows where an episode is `starting`."""
 
+    def explore(self, observations: Tree, starting: Mask) -> Array:
+        """`act`, for a `predict` that is not deterministic."""
+        return self.act(observations, starting)
+
     def predict(
         self,
         observation: Tree,
@@ -80,7 +84,7 @@ class Batched(ABC):
             self._batch_size = size
             self.begin(size)
             starting[:] = True
-        actions = self.act(batch, starting)
+        actions = (self.act if deterministic else self.explore)(batch, starting)
         return (actions[0] if single else actions), None
 
 

@@ -6,7 +6,6 @@ import torch
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Demonstration, Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Floats
 
 
@@ -20,12 +19,9 @@ class CloningSettings(NetworkSettings):
 
 class BehaviourCloning(NetworkAgent):
     uses = frozenset({Use.DEMONSTRATIONS})
+    TUNED_AS = "bc"
     settings: CloningSettings
     ACTIVATION = torch.nn.SiLU
-
-    @classmethod
-    def default_settings(cls, task: str) -> CloningSettings:
-        return CloningSettings(**tuned("bc", task))
 
     def fit(self, training: Training) -> None:
         settings, network = self.settings, self.network

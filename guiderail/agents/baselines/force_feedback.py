@@ -4,18 +4,14 @@ import numpy as np
 
 from guiderail.agents.agent import Agent
 from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 
 
 class ForceFeedback(Agent):
     """Strokes level and corrects the height. `null-space` is this agent with a learned axis."""
 
+    TUNED_AS = "force-feedback"
     settings: WipingGains
-
-    @classmethod
-    def default_settings(cls, task: str) -> WipingGains:
-        return WipingGains(**tuned("force-feedback", task))
 
     def begin(self, batch_size: int) -> None:
         self._loop = ForceLoop(self.settings, batch_size)

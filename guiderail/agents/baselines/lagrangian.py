@@ -18,7 +18,6 @@ from guiderail.agents.agent import Agent
 from guiderail.agents.baselines.network import perceptron
 from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
 from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Floats, Tree, map_arrays
 
 
@@ -119,12 +118,10 @@ class _Lagrangian(Agent):
 
 
 class LagrangianPPO(_Lagrangian, PPO):
-    @classmethod
-    def default_settings(cls, task: str) -> LagrangianSettings:
-        return LagrangianSettings(**tuned("ppo-lagrangian", task))
+    TUNED_AS = "ppo-lagrangian"
+    settings: LagrangianSettings
 
 
 class VisualLagrangianPPO(_Lagrangian, VisualPPO):
-    @classmethod
-    def default_settings(cls, task: str) -> VisualLagrangianSettings:
-        return VisualLagrangianSettings(**tuned("ppo-lagrangian", task))
+    TUNED_AS = "ppo-lagrangian"
+    settings: VisualLagrangianSettings

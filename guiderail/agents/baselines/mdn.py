@@ -7,7 +7,6 @@ from gymnasium.spaces import flatdim
 from torch.distributions import Normal
 
 from guiderail.agents.baselines.bc import BehaviourCloning, CloningSettings
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array
 
 
@@ -54,11 +53,8 @@ class MixtureSettings(CloningSettings):
 class MixtureDensity(BehaviourCloning):
     """Acts by the mean of its heaviest component, and offers that component as its mode."""
 
+    TUNED_AS = "mdn"
     settings: MixtureSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> MixtureSettings:
-        return MixtureSettings(**tuned("mdn", task))
 
     @property
     def _mixture(self) -> Mixture:

@@ -23,7 +23,6 @@ from guiderail.agents.baselines.network import (
 )
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array
 from guiderail.envs.core.sb3 import SB3Env
 
@@ -142,12 +141,9 @@ class _Reinforcement(NetworkAgent, TrainedBySB3):
 
 
 class PPO(_Reinforcement):
+    TUNED_AS = "ppo"
     settings: PPOSettings
     ACTIVATION = nn.Tanh
-
-    @classmethod
-    def default_settings(cls, task: str) -> PPOSettings:
-        return PPOSettings(**tuned("ppo", task))
 
     def _steps_per_round(self) -> int:
         return self.settings.envs * self.settings.rollout_steps
@@ -169,12 +165,9 @@ class PPO(_Reinforcement):
 
 
 class SAC(_Reinforcement):
+    TUNED_AS = "sac"
     settings: SACSettings
     OUTPUT = nn.Tanh
-
-    @classmethod
-    def default_settings(cls, task: str) -> SACSettings:
-        return SACSettings(**tuned("sac", task))
 
     def _algorithm(self, venv: VecEnv, **common: Any) -> BaseAlgorithm:
         settings = self.settings

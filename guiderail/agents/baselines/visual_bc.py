@@ -8,7 +8,6 @@ from guiderail.agents import vision
 from guiderail.agents.baselines.visual import VisualAgent, VisualSettings
 from guiderail.agents.torch_settings import seeded
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import map_arrays, take
 
 
@@ -21,12 +20,9 @@ class VisualCloningSettings(VisualSettings):
 
 class VisualCloning(VisualAgent):
     uses = frozenset({Use.DEMONSTRATIONS})
+    TUNED_AS = "bc"
     settings: VisualCloningSettings
     ACTIVATION = torch.nn.SiLU
-
-    @classmethod
-    def default_settings(cls, task: str) -> VisualCloningSettings:
-        return VisualCloningSettings(**tuned("bc", task))
 
     def fit(self, training: Training) -> None:
         settings, episodes = self.settings, training.demonstrations(training.budget.demonstrations)

@@ -14,7 +14,6 @@ from guiderail.agents.baselines.reinforcement import CostPenalty, TrainedBySB3
 from guiderail.agents.baselines.visual import VisualAgent, VisualSettings, WithFrames
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Training
-from guiderail.agents.tuned import tuned
 from guiderail.envs.core.sb3 import SB3Env
 
 _LOOKING = 16  # steps at random, from which the background is taken
@@ -32,12 +31,9 @@ class VisualPPOSettings(VisualSettings):
 
 
 class VisualPPO(VisualAgent, TrainedBySB3):
+    TUNED_AS = "ppo"
     settings: VisualPPOSettings
     ACTIVATION = nn.Tanh
-
-    @classmethod
-    def default_settings(cls, task: str) -> VisualPPOSettings:
-        return VisualPPOSettings(**tuned("ppo", task))
 
     def fit(self, training: Training) -> None:
         self.train(training)

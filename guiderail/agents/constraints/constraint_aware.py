@@ -9,7 +9,6 @@ from guiderail.agents.constraints.polynomials import polynomial_features
 from guiderail.agents.constraints.surface_agent import SurfaceGains, SurfaceWiper
 from guiderail.agents.constraints.surface_fitting import learn_surface
 from guiderail.agents.training import Demonstration, Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
 from guiderail.envs.dirt import MIN_FORCE
@@ -34,11 +33,8 @@ class ConstraintAware(SurfaceWiper):
     """
 
     uses = frozenset({Use.DEMONSTRATIONS})
+    TUNED_AS = "constraint-aware"
     settings: ConstraintAwareSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> ConstraintAwareSettings:
-        return ConstraintAwareSettings(**tuned("constraint-aware", task))
 
     def fit(self, training: Training) -> None:
         episodes = training.demonstrations(training.budget.demonstrations)

@@ -6,18 +6,14 @@ from guiderail.agents.agent import Agent
 from guiderail.agents.constraints.constraint import linear_form
 from guiderail.agents.constraints.contact_models import Plane
 from guiderail.agents.constraints.probing import Prober, ProbingGains
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 
 
 class NullSpace(Agent):
     """Probes the table, fits its normal to the tool's own velocities, and refits at every step."""
 
+    TUNED_AS = "null-space"
     settings: ProbingGains
-
-    @classmethod
-    def default_settings(cls, task: str) -> ProbingGains:
-        return ProbingGains(**tuned("null-space", task))
 
     def begin(self, batch_size: int) -> None:
         self._plane = Plane(batch_size)

@@ -8,7 +8,6 @@ from guiderail.agents.constraints.contact_models import Plane, Quadric
 from guiderail.agents.constraints.probing import Prober
 from guiderail.agents.constraints.projection import Projector, ProjectVectorActions
 from guiderail.agents.constraints.surface_agent import SurfaceGains
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
 from guiderail.tasks.strokes import along_surface
@@ -47,11 +46,8 @@ class WipingGuide:
 class ProjectedPPO(PPO):
     """The same PPO, budget and action scale as `ppo`; it only chooses within the surface."""
 
+    TUNED_AS = "ppo-projected"
     settings: ProjectedSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> ProjectedSettings:
-        return ProjectedSettings(**tuned("ppo-projected", task))
 
     def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
         return ProjectVectorActions(envs, WipingGuide(self.settings.guide, envs.num_envs))

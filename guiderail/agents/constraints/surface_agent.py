@@ -5,7 +5,6 @@ import numpy as np
 from guiderail.agents.agent import Agent
 from guiderail.agents.constraints.contact_models import Quadric
 from guiderail.agents.constraints.probing import Prober, ProbingGains
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
@@ -20,11 +19,8 @@ class SurfaceGains(ProbingGains):
 class SurfaceWiper(Agent):
     """`null-space` with a quadric in place of the plane."""
 
+    TUNED_AS = "surface"
     settings: SurfaceGains
-
-    @classmethod
-    def default_settings(cls, task: str) -> SurfaceGains:
-        return SurfaceGains(**tuned("surface", task))
 
     def begin(self, batch_size: int) -> None:
         self._quadric = Quadric(batch_size, self.settings.bend, self.settings.convexity)

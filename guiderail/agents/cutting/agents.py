@@ -5,12 +5,12 @@ from abc import abstractmethod
 import numpy as np
 
 from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.checkpoint import nested, under
 from guiderail.agents.cutting import trials
 from guiderail.agents.cutting.knife import POSE, TORQUES, Knife
 from guiderail.agents.cutting.medium import MediumClassifier
 from guiderail.agents.cutting.primitive import MovementPrimitive
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.kinematics import level_force
 from guiderail.envs.cut import KNIFE_LENGTH, STATIONS, Cut
@@ -67,11 +67,10 @@ class _OnAPrimitive(Agent):
         return {"boundary": self._knife.track()}
 
     def weights(self) -> dict[str, Array]:
-        return {f"primitive.{name}": array for name, array in vars(self.primitive).items()}
+        return nested(primitive=vars(self.primitive))
 
     def set_weights(self, weights: dict[str, Array]) -> None:
-        own = {key[10:]: array for key, array in weights.items() if key.startswith("primitive.")}
-        self.primitive = MovementPrimitive(**own)
+        self.primitive = MovementPrimitive(**under("primitive", weights))
 
     def explain(self) -> str:
         deepest = 1000 * self.primitive.rollout(100)[:, 1].max()
@@ -85,9 +84,8 @@ class Replaying(_OnAPrimitive):
     uses = frozenset({Use.REWARD, Use.COST, Use.DEMONSTRATIONS})
     offset = 0.0
 
-    @classmethod
-    def default_settings(cls, task: str) -> ReplaySettings:
-        return ReplaySettings(**tuned("dmp", task))
+    TUNED_AS = "dmp"
+    settings: ReplaySettings
 
     def fit(self, training: Training) -> None:
         self._learn_primitive(training)
@@ -136,11 +134,8 @@ class _Correcting(_OnAPrimitive):
 
 class ForceThreshold(_Correcting):
     uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
+    TUNED_AS = "force-threshold"
     settings: ThresholdSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> ThresholdSettings:
-        return ThresholdSettings(**tuned("force-threshold", task))
 
     def fit(self, training: Training) -> None:
         self._learn_primitive(training)
@@ -160,10 +155,8 @@ class ForceThreshold(_Correcting):
 
 class EdgeFollower(_Correcting):
     uses = frozenset({Use.COST, Use.DEMONSTRATIONS})
-
-    @classmethod
-    def default_settings(cls, task: str) -> CorrectionSettings:
-        return CorrectionSettings(**tuned("edge-follower", task))
+    TUNED_AS = "edge-follower"
+    settings: CorrectionSettings
 
     def fit(self, training: Training) -> None:
         self._learn_primitive(training)

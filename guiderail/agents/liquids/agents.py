@@ -44,10 +44,6 @@ class Calibrator(Agent):
     uses = frozenset({Use.MODEL})
     settings: CalibratingSettings
 
-    @classmethod
-    def default_settings(cls, task: str) -> CalibratingSettings:
-        return CalibratingSettings()
-
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
         self._last: tuple[bytes, Calibration] | None = None
@@ -102,10 +98,6 @@ class StirToPour(_Pouring):
     settings: PouringSettings
     calibration: Calibration | None = None
 
-    @classmethod
-    def default_settings(cls, task: str) -> PouringSettings:
-        return PouringSettings()
-
     def _calibrate(self, probe_env: gym.Env, **options: int) -> Calibration:
         return calibrate(stir(probe_env), **options)
 
@@ -150,10 +142,6 @@ class Uncalibrated(_Pouring):
     """
 
     settings: UncalibratedSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> UncalibratedSettings:
-        return UncalibratedSettings()
 
     def fit(self, training: Training) -> None:
         self.pour, self._expected = best_pour(

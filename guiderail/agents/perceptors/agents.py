@@ -1,12 +1,13 @@
 """The benchmark's perceptors, and the two agents that differ from them in one thing each."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.checkpoint import under
 from guiderail.agents.perceptors import programs
 from guiderail.agents.perceptors.autoencoding import AutoencodingPerceptor
 from guiderail.agents.perceptors.losses import Dynamics, Loss, Mirror, supervised
@@ -16,7 +17,6 @@ from guiderail.agents.perceptors.program import Program
 from guiderail.agents.perceptors.symbols import Categorical, Gaussian, Symbols
 from guiderail.agents.perceptors.training import Update, train
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs import grid
@@ -46,17 +46,13 @@ class PerceptorSettings(Settings):
 class Perceiving(Agent):
     """The task's program, fed by a perceptor that learns from reward."""
 
-    NAME: ClassVar[str] = "perceptor"
+    TUNED_AS = "perceptor"
     uses = frozenset({Use.REWARD, Use.MODEL})
     settings: PerceptorSettings
 
     def __init__(self, problem: Problem, settings: PerceptorSettings | None = None) -> None:
         super().__init__(problem, settings)
         self.program = self._program()
-
-    @classmethod
-    def default_settings(cls, task: str) -> PerceptorSettings:
-        return PerceptorSettings(**tuned(cls.NAME, task))
 
     def _program(self) -> Program:
         return _PROGRAMS[self.problem.task]
@@ -134,20 +130,20 @@ class Perceiving(Agent):
         below = None
         if self.settings.practice_share:
             below = Perceptor(self.problem, Categorical(**_POSE))
-            own = {k.removeprefix("below."): v for k, v in weights.items() if "below." in k}
+            own = under("below", weights)
             set_arrays(below, own)
         self._build(below=below)
         set_arrays(self.perceptor, weights)
 
 
 class PerceivingDynamics(Perceiving):
-    NAME = "perceptor-dynamics"
+    TUNED_AS = "perceptor-dynamics"
 
 
 class Supervised(Perceiving):
     """The ceiling: the same network and program, taught the true symbols on its own episodes."""
 
-    NAME = "supervised"
+    TUNED_AS = "supervised"
     uses = frozenset({Use.REWARD, Use.MODEL, Use.TRUE_STATE})
 
     def _losses(self) -> Sequence[Loss]:
@@ -160,7 +156,7 @@ class Supervised(Perceiving):
 class Reinforce(Perceiving):
     """The same network and update with no program: its one symbol is the action."""
 
-    NAME = "reinforce"
+    TUNED_AS = "reinforce"
     uses = frozenset({Use.REWARD})
 
     def _program(self) -> Program:

@@ -1,8 +1,5 @@
 """π(a | s) = δ(a = ρ(σ))·ψ(σ | s): a perceptor in front of a program."""
 
-from typing import Any
-
-import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor
@@ -12,10 +9,10 @@ from guiderail.agents.perceptors.perceptor import Film, Perceptor
 from guiderail.agents.perceptors.program import Program, Programs
 from guiderail.agents.torch_settings import one_thread
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.tasks.policy import as_batch
+from guiderail.tasks.policy import Batched, as_batch
 
 
-class ProgramPolicy:
+class ProgramPolicy(Batched):
     """Has Stable-Baselines3's `predict`. Any program over the same symbols can take its place."""
 
     symbols: Array
@@ -27,12 +24,14 @@ class ProgramPolicy:
         self.begin(0)
 
     def begin(self, size: int) -> None:
+        self._batch_size = size
         history, space = self.perceptor.history, self.perceptor.action_space
         self.ages = torch.zeros((size, 1), dtype=torch.long)
         self.features = torch.zeros((size, history, self.perceptor.eye.size))
         self.past_actions = torch.zeros((size, history, spaces.flatdim(space)))
 
     @torch.no_grad()
+    @one_thread()
     def act(self, observations: Tree, starting: Mask, *, explore: bool = False) -> Array:
         perceptor = self.perceptor
         images, told = vision.split(observations)
@@ -54,22 +53,11 @@ class ProgramPolicy:
             return torch.eye(space.n)[actions - space.start]
         return torch.tensor(actions, dtype=torch.float32).reshape(len(actions), -1)
 
-    def predict(
-        self,
-        observation: Tree,
-        state: Any = None,
-        episode_start: Mask | None = None,
-        deterministic: bool = True,
-    ) -> tuple[Array, None]:
-        """Act on one observation or a batch. `episode_start` must mark each first observation."""
-        batch, size, single = as_batch(observation, self.perceptor.observation_space)
-        starting = np.full(size, False if episode_start is None else episode_start, bool)
-        if size != len(self.ages):
-            self.begin(size)
-            starting[:] = True
-        with one_thread():
-            actions = self.act(batch, starting, explore=not deterministic)
-        return (actions[0] if single else actions), None
+    def explore(self, observations: Tree, starting: Mask) -> Array:
+        return self.act(observations, starting, explore=True)
+
+    def _as_batch(self, observation: Tree) -> tuple[Tree, int, bool]:
+        return as_batch(observation, self.perceptor.observation_space)
 
 
 def _pushed(recent: Tensor, newest: Tensor) -> Tensor:

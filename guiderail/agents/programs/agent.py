@@ -27,10 +27,6 @@ class Programmed(Agent):
     settings: ProgramSettings
     routine: Routine
 
-    @classmethod
-    def default_settings(cls, task: str) -> ProgramSettings:
-        return ProgramSettings()
-
     def fit(self, training: Training) -> None:
         [demonstration], options = training.demonstrations(1), self.settings.model_dump()
         self.routine = learn_routine(*steps_of(demonstration), seed=self.problem.seed, **options)

@@ -8,18 +8,16 @@ from torch import Tensor
 
 from guiderail.agents.agent import Agent, Problem, Settings
 from guiderail.agents.baselines.mdn import Mixture
+from guiderail.agents.checkpoint import nested, under
 from guiderail.agents.programs.agent import steps_of
 from guiderail.agents.programs.visuomotor import Visuomotor
 from guiderail.agents.switching import SwitchingDensityNetwork, find_laws, refit_laws
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.core.arm import JOINTS, MAX_JOINT_SPEED
 from guiderail.text import aligned
-
-_LAWS = "laws."
 
 
 class RecurrentSettings(Settings):
@@ -39,11 +37,8 @@ class RecurrentCloning(Agent):
     """The talk's convolutional network, with a memory that can span the whole episode."""
 
     uses = frozenset({Use.DEMONSTRATIONS})
+    TUNED_AS = "bc"
     settings: RecurrentSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> RecurrentSettings:
-        return RecurrentSettings(**tuned("bc", task))
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
@@ -111,11 +106,8 @@ class RecurrentCloning(Agent):
 
 
 class RecurrentMixture(RecurrentCloning):
+    TUNED_AS = "mdn"
     settings: RecurrentMixtureSettings
-
-    @classmethod
-    def default_settings(cls, task: str) -> RecurrentMixtureSettings:
-        return RecurrentMixtureSettings(**tuned("mdn", task))
 
     @property
     def _mixture(self) -> Mixture:
@@ -139,9 +131,8 @@ class RecurrentSwitching(RecurrentCloning):
 
     laws: SwitchingDensityNetwork
 
-    @classmethod
-    def default_settings(cls, task: str) -> RecurrentSettings:
-        return RecurrentSettings(**tuned("sdn", task))
+    TUNED_AS = "sdn"
+    settings: RecurrentSettings
 
     def _means(self, angles: Tensor) -> Tensor:
         return self.laws.means(angles.double()[:, None], angles[:, :0])
@@ -181,13 +172,12 @@ class RecurrentSwitching(RecurrentCloning):
         }
 
     def weights(self) -> dict[str, Array]:
-        return super().weights() | {_LAWS + k: v for k, v in self.laws.arrays().items()}
+        return nested(gate=super().weights(), laws=self.laws.arrays())
 
     def set_weights(self, weights: dict[str, Array]) -> None:
-        laws = {k.removeprefix(_LAWS): v for k, v in weights.items() if k.startswith(_LAWS)}
-        self.laws = SwitchingDensityNetwork.from_arrays(laws)
+        self.laws = SwitchingDensityNetwork.from_arrays(under("laws", weights))
         self._build(self.laws.design.modes)
-        super().set_weights({k: v for k, v in weights.items() if not k.startswith(_LAWS)})
+        super().set_weights(under("gate", weights))
 
     def explain(self) -> str:
         gains = np.median(self.laws.gains()["P"].diagonal(0, 1, 2), axis=1)

@@ -1,13 +1,12 @@
 """A program together with its goals: what each looks like, and how to go there."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 
-from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.checkpoint import Stored, nested, under
 from guiderail.agents.programs.grounding import UPDATES, Grounding
 from guiderail.agents.programs.program import Program
 from guiderail.agents.programs.rig import Rig
@@ -19,8 +18,6 @@ from guiderail.envs.core.arm import JOINTS
 from guiderail.tasks.inspection import MAX_GOALS
 from guiderail.tasks.policy import Batched, as_batch
 
-_EYE = "grounding."
-
 
 class Landmark(NamedTuple):
     """A goal is the pose above whatever looks like `crop`."""
@@ -31,8 +28,10 @@ class Landmark(NamedTuple):
     gain: float
 
 
-class Routine(Batched):
+class Routine(Batched, Stored):
     """A policy, with SB3's `predict`. Its methods return new routines, and leave it as it is."""
+
+    MARK = "source"
 
     def __init__(
         self,
@@ -111,7 +110,7 @@ class Routine(Batched):
             "laws": np.array([goal[1:] for goal in self.goals.values()]),
         }
         own |= {f"crop.{k}": goal.crop for k, goal in enumerate(self.goals.values())}
-        return own | {_EYE + name: array for name, array in arrays_of(self.grounding).items()}
+        return own | nested(grounding=arrays_of(self.grounding))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
@@ -121,18 +120,6 @@ class Routine(Batched):
         }
         with seeded(0):
             grounding = Grounding(len(goals))
-        set_arrays(grounding, {k.removeprefix(_EYE): v for k, v in arrays.items() if _EYE in k})
+        set_arrays(grounding, under("grounding", arrays))
         rig = Rig.model_validate_json(arrays["rig"].item())
         return cls(arrays["source"].item(), goals, grounding, arrays["scenes"], rig)
-
-    def save(self, path: Path | str) -> None:
-        """Write one .npz file."""
-        write_checkpoint(Path(path), {}, self.arrays())
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        """Read what `save` wrote, or a checkpoint of the `program` agent. It never runs code."""
-        arrays = read_checkpoint(Path(path))[1]
-        if "source" not in arrays:
-            raise ValueError(f"{path} is a checkpoint, but not of a routine")
-        return cls.from_arrays(arrays)

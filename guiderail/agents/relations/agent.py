@@ -30,10 +30,6 @@ class Relational(Agent):
     settings: RelationalSettings
     arranger: Arranger
 
-    @classmethod
-    def default_settings(cls, task: str) -> RelationalSettings:
-        return RelationalSettings()
-
     def fit(self, training: Training) -> None:
         settings, budget, seed = self.settings, training.budget, self.problem.seed
         scenes = int(settings.lesson_share * budget.steps / LESSON_STEPS)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import circmean
 
-from guiderail.agents.checkpoint import nested, read_checkpoint, under, write_checkpoint
+from guiderail.agents.checkpoint import Stored, nested, under
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.locating import Locator
 from guiderail.agents.relations.planning import infer_plan
@@ -26,12 +25,14 @@ _CLEARANCE = 0.08  # m from the base of the highest other object to that of a lo
 _PRESS = 0.02  # m below the lowest that was shown, since the hand stops on contact
 
 
-class Arranger(Batched):
+class Arranger(Batched, Stored):
     """A policy for Arrange-v0 from pixels.
 
     For each of `steps` it has an offset, the subject's pose from the target's, and whether the
     demonstrator then kept hold. A goal's offset turns with its target; "left" and the like do not.
     """
+
+    MARK = "plan.steps"
 
     def __init__(
         self,
@@ -155,21 +156,13 @@ class Arranger(Batched):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        if not (plan := under("plan", arrays)):
-            raise ValueError("the checkpoint holds something other than an arranger")
+        plan = under("plan", arrays)
         with torch.random.fork_rng(devices=[]):
             locator = Locator()
         set_arrays(locator, under("locator", arrays))
         steps = [Step(*step) for step in json.loads(plan["steps"].item())]
         relations = Relations.from_arrays(under("relations", arrays))
         return cls(relations, locator, steps, plan["offsets"], plan["holding"])
-
-    def save(self, path: Path | str) -> None:
-        write_checkpoint(Path(path), {}, self.arrays())
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        return cls.from_arrays(read_checkpoint(Path(path))[1])
 
 
 def _turned(pose: Floats, angle: float) -> Floats:

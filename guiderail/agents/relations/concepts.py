@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from sklearn.metrics import f1_score
 
-from guiderail.agents.checkpoint import nested, read_checkpoint, under, write_checkpoint
+from guiderail.agents.checkpoint import Stored, nested, under
 from guiderail.agents.relations.autoencoder import Autoencoder, Code
 from guiderail.agents.relations.labelling import UNKNOWN, Labels, as_windows, numbered
 from guiderail.agents.relations.lexicon import Encoding, Entry, alignment, best_axes
@@ -27,8 +26,10 @@ class Score(NamedTuple):
     alignment: float
 
 
-class Concepts:
+class Concepts(Stored):
     """`words` has each concept's, in their order along its axis."""
+
+    MARK = "about"
 
     def __init__(self, words: Mapping[str, Sequence[str]], channels: int, latents: int) -> None:
         self.words = {name: list(each) for name, each in words.items()}
@@ -100,17 +101,8 @@ class Concepts:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        if "about" not in arrays:
-            raise ValueError("the checkpoint holds something other than concepts")
         with torch.random.fork_rng(devices=[]):
             concepts = cls(*json.loads(arrays["about"].item()))
         set_arrays(concepts.network, under("net", arrays))
         concepts.entries = {k: Entry(**under(str(i), arrays)) for i, k in enumerate(concepts.words)}
         return concepts
-
-    def save(self, path: Path | str) -> None:
-        write_checkpoint(Path(path), {}, self.arrays())
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        return cls.from_arrays(read_checkpoint(Path(path))[1])

@@ -1,7 +1,6 @@
 """Object and relation embeddings, after Hristov et al. (CoRL 2019)."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from guiderail.agents.baselines.network import perceptron
-from guiderail.agents.checkpoint import nested, read_checkpoint, under, write_checkpoint
+from guiderail.agents.checkpoint import Stored, nested, under
 from guiderail.agents.relations.autoencoder import FEATURES, Code
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.lexicon import Encoding
@@ -73,7 +72,9 @@ class Perception(NamedTuple):
         return (np.rint(self.vectors).clip(-1, 1) * pairs[..., None]).astype(np.int8)
 
 
-class Relations:
+class Relations(Stored):
+    MARK = "relator.whitening"
+
     def __init__(self, concepts: Concepts) -> None:
         self.concepts, self.relator = concepts, Relator(concepts.network.latents)
 
@@ -98,16 +99,8 @@ class Relations:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        if not (weights := under("relator", arrays)):
-            raise ValueError("the checkpoint holds something other than relations")
+        weights = under("relator", arrays)
         with torch.random.fork_rng(devices=[]):
             relations = cls(Concepts.from_arrays(under("concepts", arrays)))
         set_arrays(relations.relator, weights)
         return relations
-
-    def save(self, path: Path | str) -> None:
-        write_checkpoint(Path(path), {}, self.arrays())
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        return cls.from_arrays(read_checkpoint(Path(path))[1])

@@ -88,11 +88,11 @@ class Shield(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        _backup_for(env)
+        self._backup = _backup_for(env)
 
     def step(self, action: Array) -> tuple[Tree, Any, bool, bool, dict[str, Any]]:
         core: Any = self.unwrapped
-        safe = shield(BACKUPS[core.spec.id], core.simulation.truth(), continuous(action, (), 1))
+        safe = shield(self._backup, core.simulation.truth(), continuous(action, (), 1))
         observation, reward, terminated, truncated, info = self.env.step(safe.actions[0])
         info = info | {key: values.item() for key, values in safe.info.items()}
         return observation, reward, terminated, truncated, info
@@ -103,10 +103,10 @@ class ShieldVector(gym.vector.VectorWrapper):
 
     def __init__(self, envs: gym.vector.VectorEnv) -> None:
         super().__init__(envs)
-        _backup_for(envs)
+        self._backup = _backup_for(envs)
 
     def step(self, actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
         core: Any = self.unwrapped
-        safe = shield(BACKUPS[core.spec.id], core.truth(), continuous(actions, (self.num_envs,), 1))
+        safe = shield(self._backup, core.truth(), continuous(actions, (self.num_envs,), 1))
         observations, rewards, terminated, truncated, info = self.env.step(safe.actions)
         return observations, rewards, terminated, truncated, with_entries(info, safe.info)

@@ -12,7 +12,6 @@ from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
 from guiderail.agents.safety.backups import BACKUPS, Backup
 from guiderail.agents.safety.shield import shield
 from guiderail.agents.training import Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
 from guiderail.tasks import task_named
@@ -82,12 +81,10 @@ class _Shielded(Agent):
 
 
 class ShieldedPPO(_Shielded, PPO):
-    @classmethod
-    def default_settings(cls, task: str) -> ShieldedSettings:
-        return ShieldedSettings(**tuned("ppo-shielded", task))
+    TUNED_AS = "ppo-shielded"
+    settings: ShieldedSettings
 
 
 class ShieldedVisualPPO(_Shielded, VisualPPO):
-    @classmethod
-    def default_settings(cls, task: str) -> ShieldedVisualSettings:
-        return ShieldedVisualSettings(**tuned("ppo-shielded", task))
+    TUNED_AS = "ppo-shielded"
+    settings: ShieldedVisualSettings

@@ -11,7 +11,6 @@ from guiderail.agents.switching.description import describe
 from guiderail.agents.switching.learning import learn_switching
 from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.agents.training import Training, Use
-from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs import pendulum, suitcase
 from guiderail.envs.core import arm
@@ -64,12 +63,9 @@ class SwitchingSettings(Settings):
 
 class Switching(Agent):
     uses = frozenset({Use.DEMONSTRATIONS})
+    TUNED_AS = "sdn"
     settings: SwitchingSettings
     network: SwitchingDensityNetwork
-
-    @classmethod
-    def default_settings(cls, task: str) -> SwitchingSettings:
-        return SwitchingSettings(**tuned("sdn", task))
 
     @property
     def _plant(self) -> Plant:

@@ -10,7 +10,6 @@ bᵢ = (Kpᵢ + L·Δt·Kiᵢ)·μᵢ. The weights hold that in its place, which
 """
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
-from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.checkpoint import Stored
 from guiderail.agents.switching.clipping import clipped_side, log_density
 from guiderail.agents.switching.encoders import Keypoints, Perceptron, Polynomial, Standardise
 from guiderail.agents.switching.steps import Steps, as_rows
@@ -55,7 +54,7 @@ class Design(BaseModel, frozen=True, extra="forbid"):
         return self.window if "I" in self.law else int("D" in self.law)
 
 
-class SwitchingDensityNetwork(nn.Module):
+class SwitchingDensityNetwork(nn.Module, Stored):
     """Takes `states` of (n, memory + 1, S), oldest first, with n observations and contexts."""
 
     limits: Tensor
@@ -68,6 +67,8 @@ class SwitchingDensityNetwork(nn.Module):
     """(K + 1, 2, O): the span of the observations in each mode, and in the last row, in all."""
     transitions: Tensor
     """(K + 1, K): how often each mode followed each, and in the last row, began an episode."""
+
+    MARK = "design"
 
     def __init__(self, design: Design) -> None:
         super().__init__()
@@ -218,15 +219,3 @@ class SwitchingDensityNetwork(nn.Module):
             network = cls(Design.model_validate_json(arrays["design"].item()))
         set_arrays(network, {name: array for name, array in arrays.items() if name != "design"})
         return network
-
-    def save(self, path: Path | str) -> None:
-        """Write one .npz file."""
-        write_checkpoint(Path(path), {}, self.arrays())
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        """Read what `save` wrote, or a checkpoint of the `sdn` agent. It never runs code."""
-        arrays = read_checkpoint(Path(path))[1]
-        if "design" not in arrays:
-            raise ValueError(f"{path} is a checkpoint, but not of a switching density network")
-        return cls.from_arrays(arrays)

@@ -149,7 +149,5 @@ def _draw_curves(
     axes.set(title=task, xlabel="thousands of steps")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(
-        frameon=False,
-        fontsize="small",
-        loc="center left" if task == "collect-wood" else "lower right",
+        frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2
     )

@@ -52,7 +52,10 @@ def write_site(
     across = [(report.across_table(each), _duels(each)) for each in standings(boards)]
     write(index.name, "index.html", across=across, title=report.ACROSS, terms=report.ACROSS_TERMS)
     wanted = [
-        Clip(min(row.runs, key=lambda run: run.seed), folder / f"{page['slug']}-{number}.mp4")
+        Clip(
+            min(row.runs, key=lambda run: (not run.episode, run.seed)),
+            folder / f"{page['slug']}-{number}.mp4",
+        )
         for board, page in zip(boards, pages, strict=True)
         for number, row in enumerate(board.rows)
     ]

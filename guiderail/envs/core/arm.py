@@ -7,6 +7,7 @@ import numpy as np
 
 from guiderail.arrays import Floats, Ids
 from guiderail.choices import check_choice
+from guiderail.envs.core.kinematics import LINKS
 from guiderail.envs.core.physics import Physics, Scene
 
 Box: TypeAlias = tuple[tuple[float, float], ...]
@@ -36,10 +37,8 @@ _JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  #
 
 _TOOL, _TIP = "tool/body", "tool/tip"
 
-# From the Denavit-Hartenberg table, in metres.
-_SHOULDER_HEIGHT, _UPPER_ARM, _ELBOW_OFFSET, _FOREARM, _WRIST_OFFSET = (
-    0.333, 0.316, 0.0825, 0.384, 0.088,
-)  # fmt: skip
+_SHOULDER_HEIGHT, _UPPER_ARM, _FOREARM = LINKS[[0, 2, 4], 1].tolist()
+_ELBOW_OFFSET, _WRIST_OFFSET = LINKS[[3, 6], 0].tolist()
 
 
 def equip(scene: Scene, tool: Scene, control: str, workspace: Box = _WORKSPACE) -> None:

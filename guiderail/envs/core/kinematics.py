@@ -6,7 +6,7 @@ from numba import njit
 from guiderail.arrays import Floats
 
 # Franka's modified Denavit-Hartenberg table: for each joint a, d and sin α. α is 0 or ±π/2.
-_TABLE = np.array(
+LINKS = np.array(
     [
         (0, 0.333, 0),
         (0, 0, -1),
@@ -22,13 +22,13 @@ _TABLE = np.array(
 @njit(cache=True, nogil=True)
 def frames(angles: Floats) -> Floats:
     """Each joint's frame, (N, 7, 4, 3): its x, its y, its z, which is the axis, and its origin."""
-    out = np.empty((len(angles), len(_TABLE), 4, 3))
+    out = np.empty((len(angles), len(LINKS), 4, 3))
     world, cosines, sines = np.eye(3), np.cos(angles), np.sin(angles)
     for i in range(len(angles)):
         for k in range(3):
             x, y, z, origin = world[0, k], world[1, k], world[2, k], 0.0
-            for joint in range(len(_TABLE)):
-                a, d, twist = _TABLE[joint, 0], _TABLE[joint, 1], _TABLE[joint, 2]
+            for joint in range(len(LINKS)):
+                a, d, twist = LINKS[joint, 0], LINKS[joint, 1], LINKS[joint, 2]
                 if twist:
                     y, z = twist * z, -twist * y
                 origin += a * x + d * z

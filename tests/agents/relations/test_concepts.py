@@ -69,7 +69,7 @@ def test_it_reads_the_same_after_the_disk_and_from_a_palette(learned, tmp_path):
     assert torch.equal(before, torch.get_rng_state())
     assert loaded.describe([image.quantize() for image in images]) == learned.describe(images)
     assert str(loaded) == str(learned)
-    with pytest.raises(ValueError, match="other than relations"):
+    with pytest.raises(ValueError, match="holds no Relations"):
         Relations.load(tmp_path / "concepts.npz")
 
 
