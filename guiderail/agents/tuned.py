@@ -68,7 +68,10 @@ _PENDULUM: dict[str, dict[str, Any]] = {
     ),
     "sac": dict(learning_rate=2e-3, discount=0.98, envs=8, cost_penalty=1, budget_share=0.04),
 }
-_PENDULUM["ppo-shielded"] = dict(_PENDULUM["ppo"], cost_penalty=0, penalty_growth=1)
+_PENDULUM["ppo-shielded"] = dict(
+    _PENDULUM["ppo"], cost_penalty=0, penalty_growth=1, correction_penalty=2, learning_rate=1e-3,
+    epochs=6,
+)
 
 _CLONING: dict[str, Any] = dict(
     inputs=("joint_angles", "case_pose", "to_handle", "lid_angle"), history=2, epochs=1000,

@@ -118,7 +118,7 @@ def _summarise(ledger: Ledger, jobs: list[Job]) -> None:
     cause = "Interrupted. " * ledger.interrupted
     lost = len(ledger.failed) + len(missing)
     messages.print(
-        f"guiderail: {cause}{lost} of {len(jobs)} run(s) have no result:", *lines, sep="\n"
+        f"guiderail: {cause}{lost} of {len(jobs)} run(s) did not finish:", *lines, sep="\n"
     )
     messages.print("The same command, without --overwrite, runs only what is missing.")
 

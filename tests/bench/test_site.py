@@ -23,8 +23,10 @@ def test_the_site_in_a_browser(expert, make_result, tmp_path):
     results = [
         expert,
         make_result(NAME, explanation="</pre><script>document.title=2</script>", **terms),
-        make_result("b", safe=[True] + [False] * 10, curve=[(1, 0.0), (9, 2.0)], **terms),
-        make_result(NAME, task="../../<b>", curve=[(1, 0.0)]),
+        make_result(
+            "b", safe=[True] + [False] * 10, curve=[(1, 0.0), (9, 2.0)], uses=["reward"], **terms
+        ),
+        make_result(NAME, task="../../<b>", curve=[(1, 0.0)], uses=["reward"]),
     ]
     index = write_site(boards({Path(str(i)): r for i, r in enumerate(results)}), tmp_path / "site")
     assert list(tmp_path.iterdir()) == [tmp_path / "site"]

@@ -217,5 +217,5 @@ def test_explain_says_the_plan_in_words_and_plots_the_relations(cli, tmp_path):
 
 def test_reproduce_sets_concepts_and_plans_beside_the_talk(cli, tmp_path):
     printed = cli("reproduce relations --quick")
-    assert all(word in printed for word in ("0.65–0.85", "(.56)", "jump-over", "not the papers'"))
+    assert all(word in printed for word in ("0.65–0.85", "0.56", "jump-over", "not the papers'"))
     assert iio.imread(tmp_path / "runs/reproduce/relations-quick.png").std() > 10

@@ -131,7 +131,7 @@ def test_one_worker_two_and_dask_agree_even_when_a_worker_is_lost(home, tmp_path
 
 def test_a_failure_costs_only_its_own_run_and_is_named(home):
     done = bench("--agent mine:Dying --agent mine:Raising --agent zero --workers 2")
-    summary = done.stderr[done.stderr.index("2 of 3 run(s) have no result") :]
+    summary = done.stderr[done.stderr.index("2 of 3 run(s) did not finish") :]
     assert done.returncode == 1
     assert "mine:Raising, seed 0: RuntimeError: no luck" in summary
     assert "mine:Dying, seed 0: its worker died" in summary

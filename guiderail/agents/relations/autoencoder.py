@@ -24,7 +24,7 @@ _SHARPNESS = 8.0
 class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     alpha: NonNegativeFloat = 1.0
     """The weight of reconstruction. With 0, it is the paper's classifier alone."""
-    beta: NonNegativeFloat = 10.0
+    beta: NonNegativeFloat = 30.0
     gamma: NonNegativeFloat = 1000.0
     """The weight of the objects' labels. With 0, it is a plain β-VAE."""
     latents: PositiveInt = 8
@@ -56,14 +56,17 @@ def anchors(count: int) -> Tensor:
     return torch.arange(count) - (count - 1) / 2
 
 
-def axis_entropy(values: Tensor, labels: Tensor, count: int) -> Tensor:
-    """The cross-entropy of each label, (n,), under a classifier that sees one scalar.
+def _logits(values: Tensor, count: int) -> Tensor:
+    """Of a classifier that sees one scalar: −s·(z − aₖ)²/2, linear in z but for a shared term.
 
-    Its logits, −s·(z − aₖ)²/2, are linear in z but for a term that they share. The anchors aₖ are
-    fixed, since a gradient cannot move one word past another along a line.
+    The anchors aₖ are fixed, since a gradient cannot move one word past another along a line.
     """
-    logits = -_SHARPNESS / 2 * (values[:, None] - anchors(count)).square()
-    return cross_entropy(logits, labels, reduction="none")
+    return -_SHARPNESS / 2 * (values[..., None] - anchors(count)).square()
+
+
+def axis_entropy(values: Tensor, labels: Tensor, count: int) -> Tensor:
+    """The cross-entropy of each label, (n,)."""
+    return cross_entropy(_logits(values, count), labels, reduction="none")
 
 
 class Autoencoder(nn.Module):
@@ -89,7 +92,7 @@ class Autoencoder(nn.Module):
         self.head = nn.Linear(FEATURES, 2 * latents)
         self.named = nn.Linear(FEATURES, len(counts))
         """For each concept, the log odds that such an image is given a word."""
-        layers = perceptron([latents, 96, 96, SIDE**2 * channels], nn.SiLU)
+        layers = perceptron([latents + sum(counts), 96, 96, SIDE**2 * channels], nn.SiLU)
         layers[-1].weight.data *= 0.1
         self.decoder = nn.Sequential(*layers)
 
@@ -97,7 +100,12 @@ class Autoencoder(nn.Module):
         return self.trunk((images / 128).permute(0, 3, 1, 2))
 
     def decode(self, latents: Tensor) -> Tensor:
-        return 255 * self.decoder(latents).unflatten(-1, (SIDE, SIDE, self.channels))
+        """It is also told what each classifier says. A bare axis is too hard to read, and the
+        concept would then be copied into the free latents.
+        """
+        said = [4 * _logits(latents[..., i], n).softmax(dim=-1) for i, n in enumerate(self.counts)]
+        pixels = self.decoder(torch.cat([latents, *said], dim=-1))
+        return 255 * pixels.unflatten(-1, (SIDE, SIDE, self.channels))
 
     def loss(
         self, images: Tensor, features: Tensor, labels: Tensor, recipe: Recipe

@@ -16,6 +16,7 @@ Labels: TypeAlias = Mapping[str, Iterable[Any]]
 """By concept, a word for each image: or None, NaN or "" for none."""
 UNKNOWN = "unknown"
 MAX_IMAGES, MAX_WORDS, FEWEST = 500_000, 50, 4
+_BLANKS = ("", "nan", "<na>")  # as NumPy and pandas print them
 _WITHHELD = 0.12  # the share of each word's images
 
 
@@ -50,13 +51,13 @@ def numbered(labels: Labels, count: int, blank: str = "") -> tuple[dict[str, lis
         raise ValueError('labels must name a concept, such as {"colour": ["red", None, ...]}')
     words, columns = {}, []
     for name, given in labels.items():
-        texts = ["" if w is None or w != w else " ".join(str(w).lower().split()) for w in given]
+        texts = ["" if w is None else " ".join(str(w).lower().split()) for w in given]
         if len(texts) != count:
             raise ValueError(f"{name!r} has {len(texts):,} labels for {count:,} images")
         numbers = {
             word: k
             for k, word in enumerate(
-                dict.fromkeys(text for text in texts if text not in ("", blank))
+                dict.fromkeys(text for text in texts if text not in (*_BLANKS, blank))
             )
         }
         words[name] = list(numbers)

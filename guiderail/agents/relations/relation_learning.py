@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from guiderail.agents.relations.autoencoder import (
@@ -32,6 +32,7 @@ _SCENES = 12  # in a batch
 class RelationRecipe(Recipe, frozen=True):
     """The talk's four ablations have `alpha` and `gamma` at zero or not."""
 
+    beta: NonNegativeFloat = 10.0
     gamma_relations: PositiveFloat = 3000.0
     updates: PositiveInt = 10_000
 

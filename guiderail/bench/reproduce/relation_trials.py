@@ -82,10 +82,10 @@ def concepts(recipe: dict[str, Any], glimpsed: bool, scale: Scale) -> ConceptOut
     learned = library.learn_concepts(images, labels, updates=updates, **recipe)
     images, true = _objects(Stream.EVALUATION, scale.held_out, unseen=True)
     latents, traversals = learned.encode(images).latents, {}
-    known = np.all([np.isin(true[name], words) for name, words in CONCEPTS.items()], axis=0)
+    model = (true["colour"] == "yellow") & (true["shape"] == "cup") & (true["size"] == "big")
     for name, entry in learned.entries.items():
-        walk = np.tile(latents[(known & (true["size"] == "big")).argmax()], (7, 1))
-        walk[:, entry.axis] = np.linspace(entry.means.min(), entry.means.max(), len(walk))
+        walk = np.tile(latents[model.argmax()], (len(entry.means), 1))
+        walk[:, entry.axis] = np.sort(entry.means)
         traversals[name] = np.hstack(list(learned.decode(walk)[..., :3]))
     return ConceptOutcome(
         {rule: learned.score(images, true, rule) for rule in RULES},

@@ -29,7 +29,7 @@ _ABLATIONS: dict[str, tuple[dict[str, float], tuple[float, ...]]] = {
     "neither": ({"alpha": 0, "gamma": 0}, (0.50, 0.64, 0.54, 0.56, 0.49, 0.66)),
 }
 _PROTOCOLS = {
-    True: "Concept F1, when objects with no word were among the unlabelled images",
+    True: "Concept F1 on our objects, when those with no word were shown unlabelled",
     False: "Concept F1, when no such object was ever shown",
 }
 
@@ -58,23 +58,23 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         for glimpsed, title in _PROTOCOLS.items()
     ]
     segmented = [
-        [name, *map("{:.2f} ({:.2f})".format, done[name].segmentation.values(), talk)]
+        [label, *_cells(values)]
         for name, (_, talk) in _ABLATIONS.items()
+        for label, values in ((name, done[name].segmentation.values()), ("  the talk", talk))
     ]
-    segmented = [[cell.replace("(0.", "(.") for cell in row] for row in segmented]
     tables += [
         Table(
-            f"Relation F1 on {scale.held_out:,} held-out scenes",
+            f"Relation F1 on {scale.held_out:,} held-out scenes, which are not the papers'",
             ["loss", *firsts, "mean"],
             [[name, *_cells([*done[name].f1, done[name].f1.mean()], 3)] for name in _ABLATIONS],
         ),
         Table(
-            "What moves when: accuracy on repetitive motions (and the talk's)",
+            "What moves when: accuracy on repetitive motions",
             ["loss", *firsts[:-1]],
             [*segmented, ["no learning", *_cells(full.unlearned.values())]],
         ),
         Table(
-            "Exact plans, %, by the number of demonstrations. Our scenes are not the papers'",
+            "Exact plans, %, by the number of demonstrations",
             ["plan", *map(str, next(iter(full.plan_errors.values())))],
             [
                 [name, *_cells((100 * np.mean(each == 0) for each in errors.values()), 0)]
@@ -110,13 +110,14 @@ def _figure(concepts: ConceptOutcome, relations: RelationOutcome) -> Figure:
         axes.hist(unseen, bins, histtype="step", color="black", lw=1, label="no word")
         tidy(axes, xlabel=name, yticks=[], ylim=(0, 1.4 * axes.get_ylim()[1]))
         axes.legend(frameon=False, fontsize="small", ncols=4, loc="upper center", columnspacing=1)
+        axes.locator_params(axis="x", nbins=6)
         strip.imshow(concepts.traversals[name])
         strip.axis("off")
 
     middle.suptitle("Each relation's axis, for held-out pairs. Grey ones are ambiguous")
     for i, axes in enumerate(middle.subplots(1, len(RELATIONS))):
         values, labels = relations.vectors[..., i], relations.labels[..., i]
-        bins = np.linspace(values.min(), values.max(), 40)
+        bins = np.linspace(*np.quantile(values, (0.001, 0.999)), 40)
         for label, colour in ((-1, ORANGE), (0, GREY), (1, BLUE)):
             counts = np.histogram(values[labels == label], bins)[0]
             axes.stairs(counts / max(counts.max(), 1), bins, fill=True, color=colour, alpha=0.7)

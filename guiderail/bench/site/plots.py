@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator
 
+from guiderail.agents.training import Use
+from guiderail.arrays import Array
 from guiderail.bench.figures import tidy
-from guiderail.bench.leaderboard import Board
+from guiderail.bench.leaderboard import Board, Row
 from guiderail.bench.report import name_of
 
 _MARKERS = "osD^v<>PXh*"
@@ -18,9 +20,14 @@ _LABEL = 28  # letters
 def of(board: Board) -> dict[str, Figure]:
     """By title. An agent has the same colour in both."""
     figures = {"Success against cost": _trade_off(board)}
-    if any(run.curve for row in board.rows for run in row.runs):
+    if any(map(_learned, board.rows)):
         figures["Learning curves"] = _curves(board)
     return figures
+
+
+def _learned(row: Row) -> list[Array]:
+    """Steps and returns. An agent that never sees reward may play, but not for its return."""
+    return [np.array(run.curve).T for run in row.runs if run.curve and Use.REWARD in run.uses]
 
 
 def _colour(number: int) -> Any:
@@ -51,6 +58,7 @@ def _trade_off(board: Board) -> Figure:
         axes.scatter(x, y, s=12, alpha=0.4, lw=0, **style)
         marks[axes.scatter(x.mean(), y.mean(), s=70, alpha=0.85, lw=0, **style)] = name_of(row)
     axes.set_xscale("symlog", linthresh=1)
+    axes.xaxis.set_major_locator(FixedLocator([0, 0.5, *10.0 ** np.arange(7)]))
     axes.xaxis.set_major_formatter("{x:g}")
     return _finish(
         figure,
@@ -66,7 +74,7 @@ def _curves(board: Board) -> Figure:
     figure, marks = Figure((5.2, 4.4), layout="constrained"), {}
     axes = figure.subplots()
     for number, row in enumerate(board.rows):
-        if not (curves := [np.array(run.curve).T for run in row.runs if run.curve]):
+        if not (curves := _learned(row)):
             continue
         steps = np.unique(np.concatenate([curve[0] for curve in curves]))
         returns = np.array([np.interp(steps, *curve) for curve in curves])

@@ -61,6 +61,14 @@ def test_one_axis_holds_one_concept(learned):
             assert correlation > 0.95 if other == name else correlation < 0.3
 
 
+def test_moving_along_the_colours_axis_repaints_an_image(learned):
+    latents, entry = learned.encode(sprites(20, 6)[0]).latents, learned.entries["colour"]
+    for word, mean in zip(learned.words["colour"], entry.means, strict=True):
+        latents[:, entry.axis] = mean
+        strongest = learned.decode(latents).mean(axis=(1, 2)).argmax(axis=1)
+        assert (strongest == np.argmax(PAINTS[word])).all()
+
+
 def test_it_reads_the_same_after_the_disk_and_from_a_palette(learned, tmp_path):
     images, _ = sprites(20, 5, tuple(PAINTS))
     learned.save(tmp_path / "concepts.npz")
