@@ -21,8 +21,9 @@ demo: $(INSTALLED)
 	$(BIN)/guiderail explain wipe --agent null-space --runs $(DEMO)
 	$(BIN)/guiderail report $(DEMO) --html $(DEMO)/site
 
+# The test processes fill the cores, so more threads in each would only wait on one another.
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -44,7 +44,12 @@ def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
 
 
 # One task of each family, unless an agent has only the other.
-TWINS = {"wipe-curved": "wipe", "go-to-pose": "collect-wood", "pour": "stir"}
+TWINS = {
+    "wipe-curved": "wipe",
+    "go-to-pose": "collect-wood",
+    "pour": "stir",
+    "suitcase": "pendulum",
+}
 ROWS = [
     (t, a) for t in TASKS for a in agents_for(t) if t not in TWINS or a not in agents_for(TWINS[t])
 ]

@@ -1,5 +1,6 @@
 import json
 
+import gymnasium as gym
 import imageio.v3 as iio
 import minari
 import numpy as np
@@ -145,6 +146,7 @@ def test_a_gif_shows_the_broken_limit(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(
         "guiderail.agents.baselines.reference.Zero.act", lambda *_: np.array([[0, 0, -0.1]])
     )
+    monkeypatch.setattr(gym.spec("guiderail/Wipe-v0"), "max_episode_steps", 50)
     cli("video wipe --agent zero --out clips/push.GIF --width 320")
     frames = iio.imread(tmp_path / "clips/push.GIF", index=None, extension=".gif")[..., :3].astype(
         int

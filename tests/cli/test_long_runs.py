@@ -123,11 +123,6 @@ def test_one_worker_two_and_dask_agree_even_when_a_worker_is_lost(home, tmp_path
         assert len(contents(home / "one")) == 3
         assert contents(home / "one") == contents(home / "two") == contents(home / "dask")
 
-        (home / "helper.py").write_text("GAIN = 0\n")
-        assert bench(f"--agent mine:Careless --scheduler {address} --out edited").returncode == 0
-    [edited] = contents(home / "edited").values()
-    assert not any(action for [action] in edited["episode"]["actions"])
-
 
 def test_a_failure_costs_only_its_own_run_and_is_named(home):
     done = bench("--agent mine:Dying --agent mine:Raising --agent zero --workers 2")

@@ -29,7 +29,7 @@ _ABLATIONS: dict[str, tuple[dict[str, float], tuple[float, ...]]] = {
     "neither": ({"alpha": 0, "gamma": 0}, (0.50, 0.64, 0.54, 0.56, 0.49, 0.66)),
 }
 _PROTOCOLS = {
-    True: "Concept F1 on our objects, when those with no word were shown unlabelled",
+    True: "Concept F1 on our objects, if those with no word were seen unlabelled",
     False: "Concept F1, when no such object was ever shown",
 }
 
