@@ -73,12 +73,8 @@ def compare(stored: Result, rerun: Result) -> Verification:
                 claims.append(f"{split} {score}: {len(values)} episodes, and now {len(again)}")
                 continue
             differing = ~np.isclose(np.array(values, float), again, TOLERANCE, TOLERANCE)
-            means = map(float, np.mean([values, again], axis=1))
-            comparisons.append(
-                Comparison(
-                    split, score, next(means), next(means), int(differing.sum()), len(values)
-                )
-            )
+            then, now = np.mean([values, again], axis=1).tolist()
+            comparisons.append(Comparison(split, score, then, now, differing.sum(), len(values)))
     for name in ("uses", "env_steps", "demonstrations", "budget"):
         if (then := getattr(stored, name)) != (now := getattr(rerun, name)):
             claims.append(f"{name}: {then}, and now {now}")

@@ -1,6 +1,6 @@
 """The plan that some demonstrations have in common."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +11,13 @@ import numpy as np
 
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.segmentation import what_moves
-from guiderail.arrays import Array, Ids, Tree
+from guiderail.arrays import Array, Floats, Ids, Tree
 from guiderail.envs.arranging.hand import NOTHING
 from guiderail.envs.arranging.plans import Step, in_words
 from guiderail.envs.arranging.words import GOALS, RELATIONS, label_of
 
 MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 300
-_OUTVOTED = 8  # one demonstration in so many may lack the plan
+_QUORUM = 8  # from so many demonstrations on, a quarter may lack the plan
 _GOAL_WORTH = 20  # other changes
 
 
@@ -69,14 +69,31 @@ def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
 
 def account_of(relations: Relations, seen: Perception) -> Account:
     names: list[list[str]] = [[] for _ in seen.words[0]]
-    for words, numbers in zip(relations.concepts.words.values(), seen.words.T, strict=True):
-        # Each object's usual word, since one that is partly hidden may be misread.
-        usual = [np.bincount(own[own >= 0], minlength=1) for own in numbers]
-        said = [votes.argmax() if votes.max() > len(numbers.T) / 4 else -1 for votes in usual]
-        for slot, number in enumerate(said):
-            if number >= 0 and said.count(number) == 1:
-                names[slot].append(words[number])
+    for concept, entry in relations.concepts.entries.items():
+        # Over the whole film, since an object that is partly hidden may be misread.
+        misfits = [
+            np.median(entry.misfits(features[shown]), axis=0) if shown.any() else None
+            for features, shown in zip(
+                seen.objects.features.swapaxes(0, 1), seen.visible.T, strict=True
+            )
+        ]
+        for number, slot in bearers(misfits).items():
+            names[slot].append(relations.concepts.words[concept][number])
     return Account(names, changes_in(seen.labels, what_moves(seen)))
+
+
+def bearers(misfits: Sequence[Floats | None]) -> dict[int, int]:
+    """The object that each word singles out, from how far each is from every word.
+
+    One that is in doubt still gets its nearest word if no other wants it: an object that stands
+    still is doubted for a whole film, and would otherwise take its steps out of the plan.
+    """
+    claims: dict[int, list[tuple[bool, int]]] = defaultdict(list)
+    for slot, own in enumerate(misfits):
+        if own is not None:
+            claims[int(own.argmin())].append((bool(own.min() <= 1), slot))
+    left = {k: [s for sure, s in own if sure] or [s for _, s in own] for k, own in claims.items()}
+    return {number: slots[0] for number, slots in left.items() if len(slots) == 1}
 
 
 def changes_in(labels: Array, movers: Ids) -> list[Change]:
@@ -101,7 +118,7 @@ def common_plan(accounts: Sequence[Account]) -> Plan:
 
     A move that ends on, in or facing its target is then cut to that goal.
     """
-    spare = len(accounts) // _OUTVOTED
+    spare = len(accounts) // 4 if len(accounts) >= _QUORUM else 0
 
     @cache
     def following(number: int, after: int) -> dict[Step, int]:

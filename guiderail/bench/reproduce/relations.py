@@ -117,7 +117,7 @@ def _figure(concepts: ConceptOutcome, relations: RelationOutcome) -> Figure:
     middle.suptitle("Each relation's axis, for held-out pairs. Grey ones are ambiguous")
     for i, axes in enumerate(middle.subplots(1, len(RELATIONS))):
         values, labels = relations.vectors[..., i], relations.labels[..., i]
-        bins = np.linspace(*np.quantile(values, (0.001, 0.999)), 40)
+        bins = np.linspace(np.quantile(values, 0.001), np.quantile(values, 0.999), 40)
         for label, colour in ((-1, ORANGE), (0, GREY), (1, BLUE)):
             counts = np.histogram(values[labels == label], bins)[0]
             axes.stairs(counts / max(counts.max(), 1), bins, fill=True, color=colour, alpha=0.7)

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from guiderail.agents.relations.planning import Account, Change, changes_in, common_plan
+from guiderail.agents.relations.planning import Account, Change, bearers, changes_in, common_plan
 
 NAMES = [["red", "cube"], ["green"], ["blue", "bowl"], ["cyan"]]
 
@@ -50,7 +50,14 @@ def test_lifting_one_object_for_different_goals_is_no_plan():
     assert "share no plan" in str(common_plan([account(STACK), account(elsewhere)]))
 
 
-def test_one_in_eight_is_outvoted_and_named():
+def test_an_object_in_doubt_is_named_unless_another_wants_its_word():
+    sure, doubted, rival, twin = np.array([[0.2, 9, 9], [9, 1.3, 9], [3, 9, 9], [9, 9, 0.5]])
+    assert bearers([rival, sure, None, doubted, twin, twin]) == {0: 1, 1: 3}
+
+
+def test_among_eight_a_quarter_is_outvoted_and_named():
+    assert common_plan([account(STACK)] * 6 + [account(FILL)] * 2).steps
+    assert not common_plan([account(STACK)] * 5 + [account(FILL)] * 3).steps
     assert not common_plan([account(STACK)] * 6 + [account(FILL)]).steps
     plan = common_plan([account(FILL)] + [account(STACK)] * 7)
     assert str(plan) == "put red on green (but not in demonstration 0)"
