@@ -14,9 +14,10 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps -e .
 	touch $@
 
+# Stirring has only its baselines here: `calibrator` alone would take seven minutes.
 demo: $(INSTALLED)
 	$(BIN)/guiderail bench stir cartpole wipe pendulum suitcase --out $(DEMO) --workers $(WORKERS) \
-		--agent calibrator --agent perceptor-dynamics --agent null-space --agent sdn \
+		--agent perceptor-dynamics --agent null-space --agent sdn \
 		--agent bc --agent expert --agent random > /dev/null
 	$(BIN)/guiderail explain wipe --agent null-space --runs $(DEMO)
 	$(BIN)/guiderail report $(DEMO) --html $(DEMO)/site
