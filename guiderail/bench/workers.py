@@ -57,11 +57,8 @@ def in_processes(jobs: Sequence[Job], listener: Listener, count: int) -> Outcome
     try:
         while waiting or busy:
             while waiting and len(busy) < count:
-                if not (
-                    idle := next(
-                        (p for p in workers if p not in busy and workers[p].is_alive()), None
-                    )
-                ):
+                free = (pipe for pipe in workers if pipe not in busy and workers[pipe].is_alive())
+                if (idle := next(free, None)) is None:
                     idle, theirs = context.Pipe()
                     workers[idle] = context.Process(target=_serve, args=(theirs,))
                     workers[idle].start()

@@ -12,10 +12,10 @@ from guiderail.agents.checkpoint import Stored, nested, under
 from guiderail.agents.relations.autoencoder import FEATURES, Code
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.lexicon import Encoding
-from guiderail.agents.relations.views import Views, views_of
+from guiderail.agents.relations.views import views_of
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.weights import arrays_of, set_arrays
-from guiderail.arrays import Array, Floats, Ids, Mask, Tree
+from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.arranging.words import RELATIONS
 
 
@@ -60,8 +60,6 @@ class Perception(NamedTuple):
     objects: Encoding
     places: Floats
     visible: Mask
-    words: Ids
-    """(concepts,): the number of each one's word, or −1 for "unknown"."""
     vectors: Floats
     """(objects, relations): about 1 where the first word holds, −1 the second, and 0 neither."""
 
@@ -78,21 +76,18 @@ class Relations(Stored):
     def __init__(self, concepts: Concepts) -> None:
         self.concepts, self.relator = concepts, Relator(concepts.network.latents)
 
+    @torch.no_grad()
     def perceive(self, scenes: Tree) -> Perception:
         """Of a batch of observations."""
-        return self.perceive_views(views_of(scenes))
-
-    @torch.no_grad()
-    def perceive_views(self, views: Views) -> Perception:
+        views = views_of(scenes)
         shape = views.visible.shape
         flat = self.concepts.encode(views.windows.reshape(-1, *views.windows.shape[2:]))
         objects = Encoding(*(each.reshape(*shape, -1) for each in flat))
         with one_thread():
             places = self.relator.locate(*map(torch.tensor, (views.places, objects.features)))
             vectors = self.relator(torch.tensor(objects.latents), places).mean.numpy()
-        words = np.where(views.visible[..., None], self.concepts.read(flat).reshape(*shape, -1), -1)
         vectors *= ~np.eye(shape[1], dtype=bool)[..., None]
-        return Perception(objects, places.numpy(), views.visible, words, vectors)
+        return Perception(objects, places.numpy(), views.visible, vectors)
 
     def arrays(self) -> dict[str, Array]:
         return nested(concepts=self.concepts.arrays(), relator=arrays_of(self.relator))

@@ -68,7 +68,7 @@ def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
 
 
 def account_of(relations: Relations, seen: Perception) -> Account:
-    names: list[list[str]] = [[] for _ in seen.words[0]]
+    names: list[list[str]] = [[] for _ in seen.visible[0]]
     for concept, entry in relations.concepts.entries.items():
         # Over the whole film, since an object that is partly hidden may be misread.
         misfits = [
