@@ -1,8 +1,6 @@
 """From demonstrations to a trained network, with the number of modes if that is not given."""
 
 import math
-from collections.abc import Callable, Iterator
-from copy import deepcopy
 from functools import partial
 from itertools import count, islice
 from typing import Any
@@ -14,24 +12,25 @@ from torch import Tensor
 
 from guiderail.agents.switching import descent
 from guiderail.agents.switching.clipping import action_limits
-from guiderail.agents.switching.laws import Laws, Mixture
-from guiderail.agents.switching.network import MAX_MODES, MIN_NOISE, Design
+from guiderail.agents.switching.laws import Mixture
+from guiderail.agents.switching.network import MAX_MODES, Design
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
+from guiderail.agents.switching.selection import choose
 from guiderail.agents.switching.steps import Episodes, Steps, as_steps
 from guiderail.agents.switching.summary import summarise
+from guiderail.agents.switching.trainers import (
+    from_found_laws,
+    from_random_starts,
+    refit_under_gate,
+    search,
+)
 from guiderail.agents.torch_settings import seeded
 from guiderail.choices import check_choice
 
 TRAININGS = ("likelihood", "gumbel")
 MAX_REGRESSORS = 500
-_SEARCHED = 20_000  # steps on which laws are searched for; the last fit uses all
-_SAMPLED = 2_000  # the same for `find_laws`, whose laws have two weights a joint
+_SAMPLED = 2_000  # steps that `find_laws` searches; its laws have only two weights a joint
 _STEPS_PER_WEIGHT = 2
-_FOLDS = 3
-_RESTARTS = 3
-
-Trainer = Callable[[Steps, int], Network]
-"""Trains a network of some size on the given steps, for so many updates."""
 
 
 def learn_switching(
@@ -74,12 +73,12 @@ def learn_switching(
     with seeded(seed):
         most = _most_modes(blank(1), len(steps), design.modes)
         if training == "likelihood" and len(design.context_shape) == 1:
-            trainers = _from_found_laws(blank, steps, choosing=modes is None)
+            trainers = from_found_laws(blank, steps, choosing=modes is None)
         else:
             train = descent.train_gumbel if training == "gumbel" else descent.train_exactly
-            trainers = (partial(_from_random_starts, blank, size, train) for size in count(1))
+            trainers = (partial(from_random_starts, blank, size, train) for size in count(1))
         if modes is None:
-            trainer = _choose(islice(trainers, most), steps, updates // 6 + 1)
+            trainer = choose(islice(trainers, most), steps, updates // 6 + 1)
         else:
             trainer = next(islice(trainers, modes - 1, None))
         network = trainer(steps, updates)
@@ -103,7 +102,7 @@ def find_laws(
     blank = partial(_blank, design, steps, action_limits(steps, limits))
     with seeded(seed), torch.no_grad():
         most = _most_modes(blank(1), len(steps), 1)
-        *_, laws = islice(_search(blank(1), steps, _SAMPLED, choosing=True), most)
+        *_, laws = islice(search(blank(1), steps, _SAMPLED, choosing=True), most)
         network = blank(len(laws.weights))
         laws = Mixture(network, steps).refine(laws.weights, laws.noise, 20)
         network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
@@ -114,7 +113,7 @@ def find_laws(
 
 def refit_laws(network: Network, states: Episodes, actions: Episodes, gate: Tensor) -> None:
     """Improve the laws of `find_laws`, under a gate's log-probabilities for all steps, (n, K)."""
-    _refit_laws(network, as_steps(states, actions, None, None, 0), gate)
+    refit_under_gate(network, as_steps(states, actions, None, None, 0), gate)
 
 
 def _blank(design: Design, steps: Steps, limits: Tensor, modes: int) -> Network:
@@ -159,90 +158,3 @@ def _most_modes(network: Network, steps: int, asked: int) -> int:
             f"least {each} steps each, {asked * each} in all"
         )
     return min(MAX_MODES, steps // each)
-
-
-def _from_found_laws(
-    blank: Callable[[int], Network], steps: Steps, *, choosing: bool
-) -> Iterator[Trainer]:
-    """A trainer for each number of modes."""
-    for laws in _search(blank(1), steps, _SEARCHED, choosing=choosing):
-        yield partial(_gate_for, blank(len(laws.weights)), laws.weights, laws.noise)
-
-
-def _search(network: Network, steps: Steps, most: int, *, choosing: bool) -> Iterator[Laws]:
-    """Ever more laws, on at `most` so many steps. In `choosing`, until one adds too little."""
-    searched = steps[torch.randperm(len(steps))[:most]] if len(steps) > most else steps
-    mixture, best = Mixture(network, searched), -math.inf
-    for laws in mixture.search():
-        if choosing and laws.log_likelihood < best + mixture.penalty:
-            return
-        best = laws.log_likelihood
-        yield laws
-
-
-def _gate_for(
-    blank: Network, weights: Tensor, noise: Tensor, steps: Steps, updates: int
-) -> Network:
-    network = deepcopy(blank)
-    network.weights.data, network.log_noise.data = weights.clone(), noise.log()
-    if len(weights) > 1:
-        densities = Mixture(network, steps).densities(weights, noise)
-        descent.train_gate(network, steps, densities, updates)
-    _refit_laws(network, steps)
-    return network
-
-
-def _from_random_starts(
-    blank: Callable[[int], Network],
-    modes: int,
-    train: Callable[[Network, Steps, int], None],
-    steps: Steps,
-    updates: int,
-) -> Network:
-    networks = [blank(modes) for _ in range(_RESTARTS if modes > 1 else 1)]
-    for network in networks:
-        train(network, steps, updates)
-        if train is descent.train_exactly:
-            _refit_laws(network, steps)
-    return min(networks, key=lambda network: _errors(network, steps).mean().item())
-
-
-@torch.no_grad()
-def _refit_laws(network: Network, steps: Steps, gate: Tensor | None = None) -> None:
-    """The laws that maximise the exact likelihood under a gate, by default the network's own."""
-    if gate is None:
-        gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
-    noise = network.noise / network.action_spread
-    laws = Mixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
-    network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
-
-
-def _choose(trainers: Iterator[Trainer], steps: Steps, updates: int) -> Trainer:
-    """Add modes while the controller's held-out error falls by more than chance would make it."""
-    # Whole episodes test best, but with few of them a rare mode would be in one fold only.
-    groups = steps.episode if steps.episode[-1] >= 5 * _FOLDS else torch.arange(len(steps)) // 3
-    chosen, least, misses = None, None, 0
-    for trainer in trainers:
-        errors = torch.zeros(len(steps), dtype=torch.float64)
-        for held in (groups % _FOLDS == fold for fold in range(_FOLDS)):
-            if held.any():
-                errors[held] = _errors(trainer(steps[~held], updates), steps[held])
-        if least is None or _clearly_below(errors, least):
-            chosen, least, misses = trainer, errors, 0
-        elif (misses := misses + 1) == 2:
-            break
-    assert chosen
-    return chosen
-
-
-def _clearly_below(errors: Tensor, others: Tensor) -> bool:
-    gain = others - errors
-    chance = 2 * gain.std().item() / math.sqrt(len(gain))
-    return gain.mean().item() > max(chance, 0.05 * others.mean().item(), MIN_NOISE / 10)
-
-
-@torch.no_grad()
-def _errors(network: Network, steps: Steps) -> Tensor:
-    """How far the controller's action is from each step's, in spreads, (n,)."""
-    actions = torch.cat([network.decide(*chunk.inputs)[0] for chunk in steps.chunks()])
-    return ((actions - steps.actions) / network.action_spread).abs().mean(dim=1)
