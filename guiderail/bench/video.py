@@ -11,13 +11,12 @@ import gymnasium as gym
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
-from guiderail.bench.overlay import Listing, Note, annotate, mode_note
-from guiderail.bench.readings import as_text
+from guiderail.bench.notes import notes_on
+from guiderail.bench.overlay import Listing, annotate
 from guiderail.choices import check_choice
 from guiderail.envs.core.face import VIDEO_SIZE
 from guiderail.files import replacing
 from guiderail.tasks import task_for
-from guiderail.tasks.arrange import steps_of
 from guiderail.tasks.counterexample import Counterexample
 from guiderail.tasks.policy import Policy, Privileged, belief_of
 from guiderail.tasks.probing import sittings
@@ -62,7 +61,7 @@ def frames(
             "seconds": simulation.steps[0] * simulation.CONTROL_PERIOD,
             "gauges": task.gauges,
             "signals": take(simulation.signals(), 0),
-            "notes": _notes(task, belief, acted_on),
+            "notes": notes_on(task, belief, acted_on),
             "broken": list(broken),
             "cost": cost,
         }
@@ -82,35 +81,6 @@ def _rate(env: Any, every: int) -> int:
     """Frames a second: real time, or faster if so many are left out that it would stutter."""
     fps: int = env.metadata["render_fps"]
     return max(round(fps / every), min(fps, _SMOOTH))
-
-
-def _notes(task: Task, belief: dict[str, Array], truth: dict[str, Array]) -> list[Note]:
-    """The mode, medium, goal, step, liquid or symbols on which the last action was chosen."""
-    notes = [mode_note("true mode", truth["mode"][0], task.modes)] if task.modes else []
-    if "mode" in belief:
-        notes.append(mode_note("its mode", belief["mode"][0]))
-    if "in_peel" in belief:
-        notes.append(Note("P(peel)", f"{belief['in_peel'][0]:.2f}"))
-    if "in_peel" in truth:
-        notes.append(Note("truly in peel", "yes" if truth["in_peel"][0] else "no"))
-    if "aim" in belief:
-        notes.append(Note("goal", str(belief["aim"][0])))
-    if "plan" in truth:
-        due = steps_of(truth["plan"][0])[truth["done"][0] :]
-        notes.append(Note("due", " ".join(due[0]) if due else "nothing"))
-    if "viscosity" in truth:
-        liquids = {"found": belief, "true": truth} if "viscosity" in belief else {"true": truth}
-        notes.append(Note("", " / ".join(liquids), "silver"))
-        for name, label in (("viscosity", "viscosity, Pa s"), ("yield_stress", "yield stress, Pa")):
-            found = (f"{side[name][0]:.2g}" for side in liquids.values() if name in side)
-            notes.append(Note(label, " / ".join(found)))
-    if task.symbols:
-        sides = {"read": belief.get("symbols"), "true": truth["symbols"]}
-        known = {side: values[0] for side, values in sides.items() if values is not None}
-        notes.append(Note("", " / ".join(known), "silver"))
-        for name, *values in zip(task.symbols, *known.values(), strict=True):
-            notes.append(Note(name.replace("_", " "), " / ".join(map(as_text, values))))
-    return notes
 
 
 def write_video(
