@@ -7,7 +7,7 @@ import torch
 
 import guiderail
 from guiderail.agents import agent_class, agents_for
-from guiderail.agents.baselines.history import History, HistorySettings, WithHistory
+from guiderail.agents.baselines.history import History, HistorySettings, Viewed
 from guiderail.agents.baselines.reinforcement import CostPenalty
 from guiderail.agents.checkpoint import read_checkpoint
 from guiderail.bench.run import fit, problem_for
@@ -103,7 +103,7 @@ def test_history_never_joins_two_episodes(problem):
         gym.make_vec(WIPE, 1, autoreset_mode="SameStep", max_episode_steps=2) for _ in "ab"
     )
     stacked, where = (
-        WithHistory(inner, History(problem, settings, 1)),
+        Viewed(inner, History(problem, settings, 1)),
         problem.layout["tool_position"],
     )
     start = plain.reset(seed=0)[0][0, where]

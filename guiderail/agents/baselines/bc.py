@@ -1,10 +1,13 @@
 """Behaviour cloning: regress the expert's actions on what it observed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 
+from guiderail.agents.annealing import anneal
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
-from guiderail.agents.torch_settings import one_thread
+from guiderail.agents.torch_settings import seeded
 from guiderail.agents.training import Demonstration, Training, Use
 from guiderail.arrays import Floats
 
@@ -31,22 +34,16 @@ class BehaviourCloning(NetworkAgent):
         inputs = torch.from_numpy(features)
         targets = torch.from_numpy(np.concatenate([episode.actions for episode in episodes]))
 
-        generator = torch.Generator().manual_seed(self.problem.seed)
+        def epoch(done: float) -> Iterator[torch.Tensor]:
+            noisy = inputs + settings.input_noise * (torch.randn(inputs.shape) * network.deviation)
+            for rows in torch.randperm(len(inputs)).split(settings.batch_size):
+                yield self._loss(network(noisy[rows]), targets[rows])
+
         optimiser = torch.optim.AdamW(
             network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
         )
-        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
-        with one_thread():
-            for epoch in range(settings.epochs):
-                noise = torch.randn(inputs.shape, generator=generator) * network.deviation
-                noisy = inputs + settings.input_noise * noise
-                order = torch.randperm(len(inputs), generator=generator)
-                for rows in order.split(settings.batch_size):
-                    optimiser.zero_grad()
-                    self._loss(network(noisy[rows]), targets[rows]).backward()
-                    optimiser.step()
-                schedule.step()
-                training.progress((epoch + 1) / settings.epochs)
+        with seeded(self.problem.seed):
+            anneal(optimiser, settings.epochs, epoch, training.progress)
 
     def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.l1_loss(outputs, actions)

@@ -15,9 +15,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.network import perceptron
 from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
 from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
+from guiderail.agents.neural import perceptron
 from guiderail.arrays import Floats, Tree, map_arrays
 
 

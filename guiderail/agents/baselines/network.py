@@ -1,17 +1,16 @@
 """What the neural baselines share once trained: a history, a normaliser and a perceptron."""
 
-from itertools import pairwise
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
 from gymnasium.spaces import flatdim
 from torch import nn
 
-from guiderail.agents.agent import Agent, Problem
+from guiderail.agents.agent import Problem
 from guiderail.agents.baselines.history import History, HistorySettings
+from guiderail.agents.neural import NeuralAgent, perceptron
 from guiderail.agents.torch_settings import one_thread, seeded
-from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask
 
 FEATURE_LIMIT = 10.0
@@ -21,10 +20,6 @@ FEATURE_LIMIT = 10.0
 class NetworkSettings(HistorySettings):
     hidden: tuple[int, ...] = (64, 64)
     learning_rate: float = 3e-4
-
-
-def perceptron(sizes: list[int], activation: type[nn.Module]) -> list[Any]:
-    return [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())][:-1]
 
 
 class Network(nn.Module):
@@ -48,10 +43,11 @@ class Network(nn.Module):
         return self.layers(normalised.clamp(-FEATURE_LIMIT, FEATURE_LIMIT))
 
 
-class NetworkAgent(Agent):
+class NetworkAgent(NeuralAgent):
     """Acts by a network's output, without exploration noise. Subclasses train it."""
 
     settings: NetworkSettings
+    network: Network
     ACTIVATION: ClassVar[type[nn.Module]] = nn.ReLU
     OUTPUT: ClassVar[type[nn.Module]] = nn.Identity
 
@@ -81,24 +77,11 @@ class NetworkAgent(Agent):
         self._actions = actions.clamp(-1, 1).numpy()
         return self._actions.copy()
 
-    def weights(self) -> dict[str, Array]:
-        return arrays_of(self.network)
-
-    def set_weights(self, weights: dict[str, Array]) -> None:
-        set_arrays(self.network, weights)
-
     def describe_network(self) -> str:
         settings = self.settings
         seen = [*(settings.inputs or ["observation"]), *["action"] * settings.past_actions]
-        count = sum(parameter.numel() for parameter in self.network.parameters())
         return (
-            f"A perceptron of {count:,} weights, with hidden layers of "
+            f"A perceptron of {self.weight_count:,} weights, with hidden layers of "
             f"{' and '.join(map(str, settings.hidden))} units.\n"
             f"It sees the last {settings.history} of: {', '.join(seen)}."
-        )
-
-    def explain(self) -> str:
-        return (
-            f"{self.describe_network()}\n"
-            "It holds no belief about the hidden structure that could be read out."
         )

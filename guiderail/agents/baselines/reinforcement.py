@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch import nn
 
 from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.history import WithHistory
+from guiderail.agents.baselines.history import Viewed
 from guiderail.agents.baselines.network import (
     FEATURE_LIMIT,
     NetworkAgent,
@@ -119,7 +119,7 @@ class _Reinforcement(NetworkAgent, TrainedBySB3):
         growth = settings.penalty_growth ** (settings.envs / steps)
         envs = self._wrap(training.envs(settings.envs))
         penalised = CostPenalty(envs, settings.cost_penalty, growth)
-        stacked = WithHistory(penalised, self.history(settings.envs))
+        stacked = Viewed(penalised, self.history(settings.envs))
         venv = VecNormalize(SB3Env(stacked), clip_obs=FEATURE_LIMIT, gamma=settings.discount)
         with one_thread():
             model = self._algorithm(

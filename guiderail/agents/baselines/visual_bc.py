@@ -1,10 +1,13 @@
 """Behaviour cloning from pixels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, l1_loss
 
 from guiderail.agents import vision
+from guiderail.agents.annealing import anneal
 from guiderail.agents.baselines.visual import VisualAgent, VisualSettings
 from guiderail.agents.torch_settings import seeded
 from guiderail.agents.training import Training, Use
@@ -34,19 +37,17 @@ class VisualCloning(VisualAgent):
         lags = torch.arange(settings.history - 1, -1, -1).minimum(ages[:, None])
         stacks = torch.arange(len(ages))[:, None] - lags
 
+        loss = cross_entropy if self.discrete else l1_loss
+
+        def epoch(done: float) -> Iterator[torch.Tensor]:
+            for rows in torch.randperm(len(ages)).split(settings.batch_size):
+                outputs = self.network({"frames": images[stacks[rows]], "told": told[rows]})
+                yield loss(outputs, actions[rows])
+
         optimiser = torch.optim.AdamW(
             self.network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
         )
-        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
-        loss = cross_entropy if self.discrete else l1_loss
         with seeded(self.problem.seed):
             # From early in the episodes, before what moves has settled into the background.
             self.sight.adapt(images[stacks[ages < 20][:1024]])
-            for epoch in range(settings.epochs):
-                for rows in torch.randperm(len(ages)).split(settings.batch_size):
-                    optimiser.zero_grad()
-                    outputs = self.network({"frames": images[stacks[rows]], "told": told[rows]})
-                    loss(outputs, actions[rows]).backward()
-                    optimiser.step()
-                schedule.step()
-                training.progress((epoch + 1) / settings.epochs)
+            anneal(optimiser, settings.epochs, epoch, training.progress)

@@ -10,8 +10,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
+from guiderail.agents.baselines.history import Viewed
 from guiderail.agents.baselines.reinforcement import CostPenalty, TrainedBySB3
-from guiderail.agents.baselines.visual import VisualAgent, VisualSettings, WithFrames
+from guiderail.agents.baselines.visual import VisualAgent, VisualSettings
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Training
 from guiderail.envs.core.sb3 import SB3Env
@@ -42,7 +43,7 @@ class VisualPPO(VisualAgent, TrainedBySB3):
         settings, budget = self.settings, training.budget.steps
         count = min(settings.envs, budget // (4 * settings.rollout_steps))
         penalised = CostPenalty(self._wrap(training.envs(count)), settings.cost_penalty)
-        envs = WithFrames(penalised, self.frames(count))
+        envs = Viewed(penalised, self.frames(count))
         envs.reset()
         envs.action_space.seed(self.problem.seed)
         seen = [envs.step(envs.action_space.sample())[0]["frames"] for _ in range(_LOOKING)]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from guiderail.agents.baselines.network import perceptron
+from guiderail.agents.neural import perceptron
 from guiderail.agents.perceptors.experience import Stretch
 from guiderail.agents.perceptors.perceptor import Perceptor
 

@@ -1,7 +1,7 @@
 """Finding each goal in a new picture, with a network that is trained on augmented crops."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.ndimage import map_coordinates
 from torch import Tensor, nn
 from torch.nn import functional
 
+from guiderail.agents.annealing import anneal
 from guiderail.agents.programs.visuomotor import check_images
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats
@@ -65,17 +66,14 @@ class Grounding(nn.Module):
         scale = _CELLS / pictures.shape[1]
         rooms = _in_cells(pictures, scale)
         squares = torch.cat([_square(crop, scale, pictures.shape[1:3]) for crop in crops])
+
+        def losses(done: float) -> Iterator[Tensor]:
+            patches, peaks = _examples(squares, rooms)
+            yield functional.binary_cross_entropy_with_logits(network(patches)[..., 0, 0], peaks)
+
         with seeded(seed):
             network = cls(len(crops))
-            optimiser = torch.optim.Adam(network.parameters(), 1e-2, fused=True)
-            schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
-            for _ in range(updates):
-                patches, peaks = _examples(squares, rooms)
-                optimiser.zero_grad()
-                logits = network(patches)[..., 0, 0]
-                functional.binary_cross_entropy_with_logits(logits, peaks).backward()
-                optimiser.step()
-                schedule.step()
+            anneal(torch.optim.Adam(network.parameters(), 1e-2, fused=True), updates, losses)
         return network
 
     @torch.no_grad()

@@ -6,15 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.agent import Problem, Settings
 from guiderail.agents.baselines.mdn import Mixture
 from guiderail.agents.checkpoint import nested, under
+from guiderail.agents.neural import NeuralAgent
 from guiderail.agents.programs.agent import steps_of
 from guiderail.agents.programs.visuomotor import Visuomotor
 from guiderail.agents.switching import SwitchingDensityNetwork, find_laws, refit_laws
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.agents.training import Training, Use
-from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.core.arm import JOINTS, MAX_JOINT_SPEED
 from guiderail.text import aligned
@@ -33,12 +33,13 @@ class RecurrentMixtureSettings(RecurrentSettings):
     min_noise: float = 0.05
 
 
-class RecurrentCloning(Agent):
+class RecurrentCloning(NeuralAgent):
     """The talk's convolutional network, with a memory that can span the whole episode."""
 
     uses = frozenset({Use.DEMONSTRATIONS})
     TUNED_AS = "bc"
     settings: RecurrentSettings
+    network: Visuomotor
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
@@ -91,18 +92,14 @@ class RecurrentCloning(Agent):
             velocities = self._velocities(outputs[:, 0], angles)
         return (velocities / MAX_JOINT_SPEED).clamp(-1, 1).float().numpy()
 
-    def weights(self) -> dict[str, Array]:
-        return arrays_of(self.network)
-
-    def set_weights(self, weights: dict[str, Array]) -> None:
-        set_arrays(self.network, weights)
-
-    def _describe(self) -> str:
-        count = sum(parameter.numel() for parameter in self.network.parameters())
+    def describe_network(self) -> str:
+        count = self.weight_count
         return f"A recurrent network of {count:,} weights sees the images and the joint angles."
 
     def explain(self) -> str:
-        return f"{self._describe()}\nIt holds no program and no goals that could be read out."
+        return (
+            f"{self.describe_network()}\nIt holds no program and no goals that could be read out."
+        )
 
 
 class RecurrentMixture(RecurrentCloning):
@@ -123,7 +120,7 @@ class RecurrentMixture(RecurrentCloning):
         return self._mixture.heaviest(outputs)[0]
 
     def explain(self) -> str:
-        return f"{self._describe()}\n{self._mixture}"
+        return f"{self.describe_network()}\n{self._mixture}"
 
 
 class RecurrentSwitching(RecurrentCloning):
@@ -186,5 +183,5 @@ class RecurrentSwitching(RecurrentCloning):
             for mode, (gain, goal) in enumerate(zip(gains, self.laws.goals(), strict=True))
         ]
         header = ["mode", "median gain", *(f"joint{k}" for k in range(1, JOINTS + 1))]
-        lines = [self._describe(), "It picks one of these laws, gain·(goal − angle):"]
+        lines = [self.describe_network(), "It picks one of these laws, gain·(goal − angle):"]
         return "\n".join([*lines, *aligned([header, *rows])])

@@ -11,7 +11,7 @@ from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from guiderail.agents.baselines.network import perceptron
+from guiderail.agents.neural import perceptron
 from guiderail.agents.relations.views import SIDE
 
 UNLABELLED, WITHHELD = -1, -2

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from guiderail.agents.baselines.network import perceptron
 from guiderail.agents.checkpoint import Stored, nested, under
+from guiderail.agents.neural import perceptron
 from guiderail.agents.relations.autoencoder import FEATURES, Code
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.lexicon import Encoding
-from guiderail.agents.relations.views import views_of
+from guiderail.agents.relations.views import pairs_of, views_of
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask, Tree
@@ -66,8 +66,9 @@ class Perception(NamedTuple):
     @property
     def labels(self) -> Array:
         """As `truth()["relations"]`, with 0 where it is in doubt or either object is hidden."""
-        pairs = self.visible[:, :, None] & self.visible[:, None]
-        return (np.rint(self.vectors).clip(-1, 1) * pairs[..., None]).astype(np.int8)
+        return (np.rint(self.vectors).clip(-1, 1) * pairs_of(self.visible)[..., None]).astype(
+            np.int8
+        )
 
 
 class Relations(Stored):

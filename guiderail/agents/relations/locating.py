@@ -7,7 +7,7 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor, nn
 
-from guiderail.agents.baselines.network import perceptron
+from guiderail.agents.neural import perceptron
 from guiderail.agents.relations.autoencoder import FEATURES, descend
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.torch_settings import one_thread, seeded

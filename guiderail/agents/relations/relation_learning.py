@@ -21,7 +21,7 @@ from guiderail.agents.relations.autoencoder import (
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.embedding import Relations
 from guiderail.agents.relations.labelling import withhold
-from guiderail.agents.relations.views import views_of
+from guiderail.agents.relations.views import pairs_of, views_of
 from guiderail.agents.torch_settings import seeded
 from guiderail.arrays import Array, Tree
 from guiderail.envs.arranging.words import CONCEPTS, RELATIONS
@@ -54,8 +54,7 @@ def learn_relations(
     withheld = withhold(CONCEPTS, words[visible], seed)
     taught = np.full(words.shape, WITHHELD)
     taught[visible] = np.where(withheld, WITHHELD, words[visible])
-    pairs = visible[:, :, None] & visible[:, None] & ~np.eye(visible.shape[1], dtype=bool)
-    weights = _weights(labels, pairs)
+    weights = _weights(labels, pairs_of(visible))
     # Scenes with a rare word come up more often.
     chances = torch.tensor(weights.max(axis=(1, 2, 3)) + 1e-6).cumsum(dim=0)
     data = [torch.tensor(each) for each in (windows, places, taught, labels + 1, weights)]

@@ -15,11 +15,12 @@ from scipy.optimize import linear_sum_assignment
 
 from guiderail.agents.agent import Agent, Problem, Settings
 from guiderail.agents.baselines.bc import BehaviourCloning
+from guiderail.agents.baselines.history import Viewed
 from guiderail.agents.baselines.network import NetworkAgent
 from guiderail.agents.baselines.reinforcement import PPO
 from guiderail.agents.relations.views import SIDE, views_of
 from guiderail.agents.training import Demonstration, Training
-from guiderail.arrays import Array, Floats, Ids, Mask, Tree, map_arrays
+from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.arranging import hand
 from guiderail.envs.arranging.words import OBJECTS
 from guiderail.envs.core.actions import unit_box
@@ -54,30 +55,27 @@ def _by_slot(actions: Array, hues: Ids) -> Array:
     return np.hstack([np.take_along_axis(actions, hues, axis=1), actions[:, HUES:]])
 
 
-class _Summarised(gym.vector.VectorWrapper):
-    """For environments that autoreset in the same step."""
+class _Summaries:
+    """A viewer that remembers only the last scenes' hues."""
 
+    space = _LAYOUT.space()
+
+    def push(self, observations: Tree, actions: Array, starting: Mask) -> Floats:
+        features, self.hues = summarised(observations)
+        return features
+
+    def preview(self, observations: Tree, actions: Array, rows: Ids) -> Floats:
+        return summarised(observations)[0]
+
+
+class _Summarised(Viewed):
     def __init__(self, envs: gym.vector.VectorEnv) -> None:
-        super().__init__(envs)
-        self.single_observation_space, self.single_action_space = _LAYOUT.space(), _ACTIONS
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(_ACTIONS, self.num_envs)
-
-    def reset(self, **kwargs: Any) -> tuple[Floats, dict[str, Any]]:
-        scenes, info = self.env.reset(**kwargs)
-        features, self._hues = summarised(scenes)
-        return features, info
+        self._summaries = _Summaries()
+        super().__init__(envs, self._summaries)
+        self.single_action_space, self.action_space = _ACTIONS, batch_space(_ACTIONS, self.num_envs)
 
     def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, dict[str, Any]]:
-        scenes, rewards, terminated, truncated, info = self.env.step(_by_slot(actions, self._hues))
-        if len(ended := np.flatnonzero(terminated | truncated)):
-            last = summarised(map_arrays(lambda *each: np.stack(each), *info["final_obs"][ended]))[
-                0
-            ]
-            for row, features in zip(ended, last, strict=True):
-                info["final_obs"][row] = features
-        features, self._hues = summarised(scenes)
-        return features, rewards, terminated, truncated, info
+        return super().step(_by_slot(actions, self._summaries.hues))
 
 
 class _SummarisedTraining:

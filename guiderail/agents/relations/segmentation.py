@@ -3,6 +3,7 @@
 import numpy as np
 
 from guiderail.agents.relations.embedding import Perception
+from guiderail.agents.relations.views import pairs_of
 from guiderail.agents.viterbi import best_path
 from guiderail.arrays import Ids
 from guiderail.envs.arranging.hand import NOTHING
@@ -22,8 +23,7 @@ def what_moves(seen: Perception) -> Ids:
     """
     lengths = np.linalg.norm(np.diff(seen.vectors, axis=0), axis=3)
     shown = seen.visible[1:] & seen.visible[:-1]
-    partners = shown[:, :, None] & shown[:, None] & ~np.eye(shown.shape[1], dtype=bool)
-    steps = np.ma.median(np.ma.masked_array(lengths, ~partners), axis=2).filled(0)
+    steps = np.ma.median(np.ma.masked_array(lengths, ~pairs_of(shown)), axis=2).filled(0)
     if not len(steps):
         return np.zeros(0, int)
     longest = steps.max(axis=1, keepdims=True)

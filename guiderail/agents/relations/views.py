@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from guiderail.arrays import Array, Floats
+from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.arrange import DEPTH_STEP, NEAREST_DEPTH
 
 SIDE = 32
@@ -24,6 +24,11 @@ class Views(NamedTuple):
     """(3,): the mean of its visible points. They are a linear map of the world's, whatever the
     focal length, so no calibration is needed."""
     visible: Array
+
+
+def pairs_of(visible: Mask) -> Mask:
+    """(scenes, objects, objects): whether they are two objects, and both visible."""
+    return visible[:, :, None] & visible[:, None] & ~np.eye(visible.shape[1], dtype=bool)
 
 
 def check_scenes(scenes: Mapping[str, Array]) -> tuple[Array, Floats, Array]:

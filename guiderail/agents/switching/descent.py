@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from guiderail.agents.annealing import anneal
 from guiderail.agents.switching.clipping import clipped_side, log_density
 from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.agents.switching.steps import Steps
@@ -78,9 +79,5 @@ def _descend(
     encoders = [each for each in network.parameters() if all(each is not law for law in laws)]
     groups = [{"params": encoders, "weight_decay": _DECAY}, {"params": laws, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, _RATE if images else rate, fused=True)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
-    for update in range(updates):
-        optimiser.zero_grad()
-        loss(torch.randint(len(steps), (32 if images else 512,)), update / updates).backward()
-        optimiser.step()
-        schedule.step()
+    batch = (32 if images else 512,)
+    anneal(optimiser, updates, lambda done: [loss(torch.randint(len(steps), batch), done)])

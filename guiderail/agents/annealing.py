@@ -1,0 +1,23 @@
+"""Gradient descent at a rate that falls to zero along half a cosine."""
+
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor
+
+
+def anneal(
+    optimiser: torch.optim.Optimizer,
+    rounds: int,
+    losses: Callable[[float], Iterable[Tensor]],
+    progress: Callable[[float], None] = lambda _: None,
+) -> None:
+    """Take a step on each of a round's `losses`, which hears the share of rounds that are done."""
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, rounds)
+    for done in range(rounds):
+        for loss in losses(done / rounds):
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+        schedule.step()
+        progress((done + 1) / rounds)
