@@ -20,7 +20,7 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise ValueError('--scheduler needs Dask: pip install "guiderail[cluster]"') from None
+        raise ValueError('--scheduler needs Dask: pip install ".[cluster]" in a clone') from None
 
     code = _own_code()
     with Client(address, set_as_default=False) as client:

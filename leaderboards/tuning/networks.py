@@ -50,6 +50,8 @@ def main(
         line = {
             "task": task,
             "agent": agent,
+            "seed": seed,
+            "episodes": episodes,
             "steps": chosen.budget.steps,
             **({"particles": particles} if particles else {}),
             "seconds": seconds,
