@@ -10,6 +10,11 @@ from guiderail.bench.run import problem_for
 from guiderail.tasks import task_named
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that no process is left to run it alone at the end."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")
+
+
 @pytest.fixture
 def python(tmp_path):
     """Runs a new interpreter in an empty folder, with no display and no choice of OpenGL."""

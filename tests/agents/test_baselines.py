@@ -38,7 +38,7 @@ def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
     model = agent.train(SealedTraining(task, 0, agent.uses, meter, lambda _: None))
     assert not torch.equal(before, agent.sight.eye.first.weight)
     observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
-    stack = agent.frames(20).push(observations, np.ones(20, bool))
+    stack = agent.frames(20).push(observations, None, np.ones(20, bool))
     expected = model.predict(stack, deterministic=True)[0]
     np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
 

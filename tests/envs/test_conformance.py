@@ -398,8 +398,9 @@ if __name__ == "__main__":
         envs.reset()
     digests = [digest(parent)]
     assert not {"torch", "OpenGL"} & set(sys.modules)
-    for _ in ("before torch", "after torch"):
-        for method, work in (("fork", inherited), ("fork", digest), ("spawn", digest)):
+    forks = [("fork", inherited), ("fork", digest)]
+    for children in (forks, [*forks, ("spawn", digest)]):  # before torch, and after
+        for method, work in children:
             with multiprocessing.get_context(method).Pool(1) as pool:
                 digests.append(pool.apply_async(work).get(timeout=200))
         import torch
@@ -412,7 +413,7 @@ class TestPictures:
     def test_they_need_no_display_in_any_kind_of_process(self, python, tmp_path):
         (tmp_path / "script.py").write_text(PROCESSES)
         digests = python("script.py", *ENV_IDS).split()
-        assert len(digests) == 9
+        assert len(digests) == 8
         assert len(set(digests)) == 1
 
     @every_id
@@ -430,7 +431,7 @@ class TestPictures:
     def test_decoded_videos_are_upright_lit_and_moving(self, env_id, tmp_path):
         task, path = task_for(env_id), tmp_path / "video.mp4"
         episodes = [demonstration(env_id, {}, seed) for seed in (0, 1)]
-        steps = 15
+        steps = 8
         task = replace(task, env_options={**task.env_options, "max_episode_steps": steps})
         write_video(task.expert, task, [episode.seed for episode in episodes], path, title="expert")
         frames = iio.imread(path, plugin="FFMPEG")

@@ -26,7 +26,7 @@ _RESOLVED = 0.1  # Pa·s
 
 def measure(quick: bool, progress: Callable[[float], None]) -> Measured:
     planned = trials(QUICK if quick else FULL)
-    outcomes: list[Any] = in_parallel(call, list(planned.values()), progress)
+    outcomes: list[Any] = in_parallel(call, list(planned.values()), progress, quick)
     measured: Measured = defaultdict(dict)
     for (kind, case), outcome in zip(planned, outcomes, strict=True):
         measured[kind][case] = outcome

@@ -81,7 +81,8 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
     cases = [(task, agent) for task, agents in _AGENTS.items() for agent in agents]
     trials = [Trial(*case, seed, quick) for case in cases for seed in range(1 if quick else SEEDS)]
     runs: dict[tuple[str, str], list[Outcome]] = {case: [] for case in cases}
-    for trial, outcome in zip(trials, in_parallel(run_trial, trials, progress), strict=True):
+    outcomes = in_parallel(run_trial, trials, progress, quick)
+    for trial, outcome in zip(trials, outcomes, strict=True):
         runs[trial.task, trial.agent].append(outcome)
     experts = {
         name: evaluate(task_named(name).expert, task_named(name).env_id, 500)["return"].mean()

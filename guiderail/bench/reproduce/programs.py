@@ -29,7 +29,7 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         **{k: partial(trials.corrupted, k, 2 if quick else CORRUPTIONS) for k in wrong},
         "attention": partial(trials.saliency, _SHOWN),
     }
-    outcomes: list[Any] = in_parallel(call, list(planned.values()), progress)
+    outcomes: list[Any] = in_parallel(call, list(planned.values()), progress, quick)
     measured = dict(zip(planned, outcomes, strict=True))
     methods = {method: [measured[method, number] for number in numbers] for method in METHODS}
     goals = {name: _root_mean_squares(*measured[name]) for name in _TALK}

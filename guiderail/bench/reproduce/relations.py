@@ -44,7 +44,7 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         for name, (recipe, _) in _CONCEPT_MODELS.items()
         for glimpsed in _PROTOCOLS
     }
-    done = dict(zip(work, in_parallel(call, list(work.values()), progress), strict=True))
+    done = dict(zip(work, in_parallel(call, list(work.values()), progress, quick), strict=True))
     full, firsts = done["R and Q_obj"], [first for first, _ in RELATIONS]
     tables = [
         Table(

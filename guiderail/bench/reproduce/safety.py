@@ -42,12 +42,7 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
             case: partial(trials.searched, *case, most) for case in product(FAULTS, range(searches))
         },
     }
-    # A quick run is over before new processes would have started.
-    outcomes: list[Any] = (
-        list(map(call, planned.values()))
-        if quick
-        else in_parallel(call, list(planned.values()), progress)
-    )
+    outcomes: list[Any] = in_parallel(call, list(planned.values()), progress, quick)
     measured = dict(zip(planned, outcomes, strict=True))
     ours = {fault: np.array([measured[fault, k] for k in range(searches)]) for fault in FAULTS}
     # Random search starts afresh after each failure.

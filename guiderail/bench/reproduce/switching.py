@@ -84,7 +84,8 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         for seed in range(1 if quick else CURVE_SEEDS if case[2] else SEEDS)
     ]
     runs: dict[tuple, list[Outcome]] = {case: [] for case in cases}
-    for trial, outcome in zip(trials, in_parallel(run_trial, trials, progress), strict=True):
+    outcomes = in_parallel(run_trial, trials, progress, quick)
+    for trial, outcome in zip(trials, outcomes, strict=True):
         runs[trial[:3]].append(outcome)
 
     def scores(name: str, *case: Any) -> Array | None:
