@@ -1,6 +1,6 @@
 """Rollout videos, as MP4 or GIF."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -128,6 +128,11 @@ def write_replay(
     _encode(frames(policy, task, moments, title, progress, verdict), task, path, VIDEO_SIZE[1])
 
 
+def write_poster(video: Path, path: Path) -> None:
+    """A video's last frame, which has the verdict, as a JPEG."""
+    _ffmpeg(["-i", str(video.absolute()), "-update", "1", "-q:v", "4"], path)
+
+
 def _encode(film: Iterator[Array], task: Task, path: Path, width: int, every: int = 1) -> None:
     """In the format that the suffix of `path` names."""
     suffix = check_choice("video format", path.suffix.lower(), _FORMATS)
@@ -136,11 +141,15 @@ def _encode(film: Iterator[Array], task: Task, path: Path, width: int, every: in
     scale = f"scale={width - width % 2}:-2:flags=lanczos"
     source = f"-f rawvideo -pix_fmt rgb24 -s {VIDEO_SIZE[1]}x{VIDEO_SIZE[0]} -r {fps} -i -"
     encoding = f"-vf {scale},{_GIF_FILTER}" if suffix == ".gif" else f"-vf {scale} {_MP4_OPTIONS}"
+    _ffmpeg(f"{source} {encoding}".split(), path, film)
+
+
+def _ffmpeg(options: list[str], path: Path, film: Iterable[Array] = ()) -> None:
+    """imageio's writer ignores ffmpeg's exit status, and would pass off a cut file as whole."""
     with replacing(path) as draft:
         draft.touch()  # fail now, and in plain words, if the folder cannot be written
-        arguments = [*f"-y -loglevel error {source} {encoding}".split(), str(draft.absolute())]
-        # imageio's writer ignores ffmpeg's exit status, and would pass off a cut file as whole.
-        with Popen([get_ffmpeg_exe(), *arguments], stdin=PIPE, stderr=PIPE) as ffmpeg:
+        command = [get_ffmpeg_exe(), "-y", "-loglevel", "error", *options, str(draft.absolute())]
+        with Popen(command, stdin=PIPE, stderr=PIPE) as ffmpeg:
             assert ffmpeg.stdin
             with suppress(BrokenPipeError):
                 for frame in film:

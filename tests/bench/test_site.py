@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import imageio.v3 as iio
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -41,7 +42,10 @@ def test_the_site_in_a_browser(expert, make_result, tmp_path):
             page.goto(index.as_uri())
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             page.click("nav >> text=go-to-pose")
-            page.wait_for_function("document.querySelector('video').duration > 0")
+            video = page.locator("video").first
+            assert iio.imread(index.parent / video.get_attribute("poster")).std() > 10
+            video.evaluate("video => video.play()")
+            page.wait_for_function("document.querySelector('video').currentTime > 0")
             page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 

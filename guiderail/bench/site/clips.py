@@ -1,5 +1,6 @@
 """A short film of a result's first episode, from its stored actions: no agent's code runs."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from guiderail.bench.results import Result
 from guiderail.bench.run import rehearse
 from guiderail.bench.tables import printable
-from guiderail.bench.video import write_video
+from guiderail.bench.video import write_poster, write_video
 from guiderail.tasks import TASKS
 from guiderail.tasks.counterexample import Playback
 from guiderail.tasks.seeds import Stream, episode_seeds
@@ -19,6 +20,11 @@ _FRAMES, _WIDTH, _TITLE = 48, 480, 24  # at most; pixels; letters
 class Clip(NamedTuple):
     result: Result
     path: Path
+
+    @property
+    def poster(self) -> Path:
+        """What the page shows until the film is played. Browsers do not reliably preload one."""
+        return self.path.with_suffix(".jpg")
 
 
 def film(clip: Clip) -> str | None:
@@ -38,10 +44,9 @@ def film(clip: Clip) -> str | None:
         same = False
     if not same:
         return "No film: its actions lead elsewhere on this machine."
-    seeds, every = (
-        episode_seeds(result.seed, Stream.EVALUATION, 1),
-        -(-len(stored.actions) // _FRAMES),
-    )
+    seeds = episode_seeds(result.seed, Stream.EVALUATION, 1)
+    every = math.ceil(len(stored.actions) / _FRAMES)
     title = printable(result.agent)[-_TITLE:]
     write_video(policy, task, seeds, clip.path, title=title, width=_WIDTH, every=every)
+    write_poster(clip.path, clip.poster)
     return None
