@@ -105,7 +105,7 @@ _CARTPOLE: dict[str, dict[str, Any]] = {
         history=12, envs=16,
         update=dict(_BALANCING, batches=8, learning_rate=2e-3, reward_weight=0),
     ),
-    "bc": dict(history=4, hidden=(), first_steps=60, epochs=60, learning_rate=3e-3),
+    "bc": dict(history=4, hidden=(), first_steps=60, epochs=60, learning_rate=2e-2),
     "ppo": dict(history=4, hidden=(64, 64), discount=0.98, envs=16, rollout_steps=64, epochs=2),
 }
 _CARTPOLE["ppo-shielded"] = dict(_CARTPOLE["ppo"], correction_penalty=2)
@@ -115,12 +115,12 @@ _CARTPOLE["ppo-lagrangian"] = dict(_CARTPOLE["ppo"], cost_limit=0.1)
 _STEPPING = dict(length=8, discount=0, entropy=0.02, epochs=2, batches=4, learning_rate=3e-3)
 _GO_TO_POSE: dict[str, dict[str, Any]] = {
     "perceptor": dict(update=_STEPPING, reconstruction=0.1),
-    "reinforce": dict(update=_STEPPING),
+    "reinforce": dict(update=dict(_STEPPING, entropy=0.1, epochs=4, batches=8, learning_rate=5e-3)),
     "supervised": dict(update=dict(_STEPPING, reward_weight=0, epochs=1)),
-    "bc": dict(learning_rate=3e-3, epochs=30, weight_decay=0.1),
+    "bc": dict(learning_rate=1e-2, epochs=30, weight_decay=0.1),
     "ppo": dict(
-        discount=0, entropy=0.05, cost_penalty=0.2, envs=64, rollout_steps=8, epochs=5,
-        learning_rate=2e-3,
+        discount=0, entropy=0.1, envs=64, rollout_steps=8, batch_size=64, epochs=4,
+        learning_rate=5e-3,
     ),
 }
 _COLLECT_WOOD = _GO_TO_POSE | {"perceptor": dict(_GO_TO_POSE["perceptor"], practice_share=0.6)}
@@ -138,7 +138,7 @@ _STIR: dict[str, dict[str, Any]] = {
     ),
 }
 _POUR: dict[str, dict[str, Any]] = {
-    "bc": dict(history=8, input_noise=0.02, epochs=1000, learning_rate=3e-3),
+    "bc": dict(history=4, input_noise=0.02, epochs=1000, learning_rate=1e-2),
     "ppo": dict(_SCARCE_PPO, history=2, log_std=-1, cost_penalty=0.02),
     "sac": dict(_SCARCE_SAC, history=2, cost_penalty=0.02),
 }
@@ -174,7 +174,7 @@ _ARRANGE: dict[str, dict[str, Any]] = {
     "bc": dict(inputs=("places",), hidden=(), epochs=1000, learning_rate=3e-3),
     "ppo": dict(
         inputs=("places",), envs=16, rollout_steps=32, batch_size=128, learning_rate=3e-3,
-        discount=0, log_std=-0.7,
+        discount=0, log_std=-0.7, cost_penalty=0.002, penalty_growth=20,
     ),
 }
 # fmt: on
