@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from guiderail.tasks import task_named
 def pytest_collection_modifyitems(items):
     """The longest test goes first, so that no process is left to run it alone at the end."""
     items.sort(key=lambda item: item.path.name != "test_install.py")
+    gc.freeze()  # or every full collection walks all that the tests imported
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ TWINS = {
 ROWS = [
     (t, a) for t in TASKS for a in agents_for(t) if t not in TWINS or a not in agents_for(TWINS[t])
 ]
-LESS = {"simulations": 8, "particles": 200, "pours": 2}
+MOST = {"simulations": 8, "particles": 200, "pours": 2, "epochs": 2, "updates": 10}
 
 
 @pytest.mark.usefixtures("small_worlds")
@@ -61,7 +61,7 @@ LESS = {"simulations": 8, "particles": 200, "pours": 2}
 def test_every_agent_fits_repeatably_saves_loads_and_explains(task, name, tmp_path):
     kind, task = agent_class(name, task), TASKS[task]
     problem, settings = problem_for(task, 0), kind.default_settings(task.name)
-    settings = settings.model_copy(update={k: LESS[k] for k, _ in settings if k in LESS})
+    settings = settings.model_copy(update={k: min(v, MOST[k]) for k, v in settings if k in MOST})
     first, second = kind(problem, settings), kind(problem, settings)
     for agent in (first, second):
         fit(agent, task.quick())

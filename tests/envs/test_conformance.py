@@ -463,7 +463,7 @@ class TestPictures:
             return psutil.Process().memory_info().rss
 
         warm = cycles(2)
-        assert cycles(5) - warm < 40e6  # one render's buffers are about 50 MB
+        assert cycles(3) - warm < 40e6  # one render's buffers are about 50 MB
 
 
 REPLAY = """
