@@ -9,7 +9,7 @@ MAKE_ALL = """
 import gymnasium as gym, guiderail
 for env_id in gym.registry:
     if env_id.startswith("guiderail/"):
-        gym.make(env_id)
+        gym.make(env_id).reset()
 print(guiderail.__file__)
 """
 
@@ -28,9 +28,11 @@ def test_an_installed_copy_benchmarks_and_films(source, python, tmp_path):
     python("-m", "pip", "install", *offline, "--target", "site", package)
 
     site = {"PYTHONPATH": str(tmp_path / "site")}
-    assert python("-c", MAKE_ALL, **site).startswith(site["PYTHONPATH"])
+    # Each copy compiles its own kernels, so let only the wheel do that.
+    script = MAKE_ALL if source == "wheel" else MAKE_ALL.replace(".reset()", "")
+    assert python("-c", script, **site).startswith(site["PYTHONPATH"])
     command, agent = "site/bin/guiderail", ("wipe", "--agent", "null-space")
     assert "null-space" in python(command, "bench", *agent, "--quick", **site)
-    if source == "wheel":  # each copy would compile the camera anew
+    if source == "wheel":
         python(command, "video", *agent, "--out", "wipe.mp4", **site)
         assert (tmp_path / "wipe.mp4").stat().st_size > 10_000

@@ -398,9 +398,8 @@ if __name__ == "__main__":
         envs.reset()
     digests = [digest(parent)]
     assert not {"torch", "OpenGL"} & set(sys.modules)
-    forks = [("fork", inherited), ("fork", digest)]
-    for children in (forks, [*forks, ("spawn", digest)]):  # before torch, and after
-        for method, work in children:
+    for _ in ("before torch", "after torch"):
+        for method, work in (("fork", inherited), ("fork", digest), ("spawn", digest)):
             with multiprocessing.get_context(method).Pool(1) as pool:
                 digests.append(pool.apply_async(work).get(timeout=200))
         import torch
@@ -413,7 +412,7 @@ class TestPictures:
     def test_they_need_no_display_in_any_kind_of_process(self, python, tmp_path):
         (tmp_path / "script.py").write_text(PROCESSES)
         digests = python("script.py", *ENV_IDS).split()
-        assert len(digests) == 8
+        assert len(digests) == 9
         assert len(set(digests)) == 1
 
     @every_id
@@ -463,7 +462,7 @@ class TestPictures:
             return psutil.Process().memory_info().rss
 
         warm = cycles(2)
-        assert cycles(3) - warm < 40e6  # one render's buffers are about 50 MB
+        assert cycles(5) - warm < 40e6  # one render's buffers are about 50 MB
 
 
 REPLAY = """
