@@ -66,9 +66,8 @@ class Perception(NamedTuple):
     @property
     def labels(self) -> Array:
         """As `truth()["relations"]`, with 0 where it is in doubt or either object is hidden."""
-        return (np.rint(self.vectors).clip(-1, 1) * pairs_of(self.visible)[..., None]).astype(
-            np.int8
-        )
+        nearest = np.rint(self.vectors).clip(-1, 1).astype(np.int8)
+        return nearest * pairs_of(self.visible)[..., None]
 
 
 class Relations(Stored):
