@@ -11,13 +11,20 @@ def anneal(
     rounds: int,
     losses: Callable[[float], Iterable[Tensor]],
     progress: Callable[[float], None] = lambda _: None,
+    clip: float | None = None,
 ) -> None:
-    """Take a step on each of a round's `losses`, which hears the share of rounds that are done."""
+    """Take a step on each of a round's `losses`, which hears the share of rounds that are done.
+
+    A gradient that is longer than `clip` is shortened to it.
+    """
+    parameters = [each for group in optimiser.param_groups for each in group["params"]]
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, rounds)
     for done in range(rounds):
         for loss in losses(done / rounds):
             optimiser.zero_grad()
             loss.backward()
+            if clip:
+                torch.nn.utils.clip_grad_norm_(parameters, clip)
             optimiser.step()
         schedule.step()
         progress((done + 1) / rounds)

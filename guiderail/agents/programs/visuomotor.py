@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from guiderail.agents.annealing import anneal
 from guiderail.agents.programs.laws import Motion
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats
@@ -90,8 +91,6 @@ class Visuomotor(nn.Module):
         """
         every = torch.tensor(np.concatenate(angles))
         self.mean[:], self.spread[...] = every.mean(dim=0), every.std(dim=0).max()
-        optimiser = torch.optim.AdamW(self.parameters(), rate, fused=True)
-        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
         cut = [
             list(zip(*(torch.tensor(each).split(stretch) for each in episode), strict=True))
             for episode in zip(images, angles, targets, strict=True)
@@ -99,7 +98,9 @@ class Visuomotor(nn.Module):
         count = min(max(_BATCH // stretch, 1), len(cut))
         lanes: list[list[tuple[Tensor, ...]]] = [[] for _ in range(count)]
         state = self.blank(len(lanes))
-        for update in range(updates):
+
+        def next_stretch(_: float) -> list[Tensor]:
+            nonlocal state
             for number, lane in enumerate(lanes):
                 if not lane:
                     lane += cut[int(torch.randint(len(cut), ()))]
@@ -107,14 +108,12 @@ class Visuomotor(nn.Module):
             stretches = list(zip(*(lane.pop(0) for lane in lanes), strict=True))
             seen, poses, wanted = (pad_sequence(list(each), True) for each in stretches)
             real = pad_sequence([torch.ones(len(each), dtype=torch.bool) for each in stretches[0]])
-            outputs, state = self(seen, poses.float(), state)
-            optimiser.zero_grad()
-            loss(outputs[real.T], wanted[real.T].float()).backward()
-            nn.utils.clip_grad_norm_(self.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-            state = state.detach().clone()
-            progress((update + 1) / updates)
+            outputs, after = self(seen, poses.float(), state)
+            state = after.detach().clone()
+            return [loss(outputs[real.T], wanted[real.T].float())]
+
+        optimiser = torch.optim.AdamW(self.parameters(), rate, fused=True)
+        anneal(optimiser, updates, next_stretch, progress, clip=1.0)
 
     def saliency(self, images: Array, angles: Floats) -> Floats:
         """How much each pixel of an episode matters to the outputs, (steps, height, width).
