@@ -96,11 +96,11 @@ def test_the_committed_page_is_the_report_of_the_committed_results():
 
 @pytest.mark.parametrize(("task", "agent"), [(t, a) for t in TASKS for a in agents_for(t)])
 def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
-    committed = Job(task, agent, 0, LEADERBOARDS / "results")
-    assert committed.is_done()
+    committed = [Job(task, agent, seed, LEADERBOARDS / "results") for seed in range(5)]
+    assert all(job.is_done() for job in committed)
     slow = agent in ("calibrator", "stir-to-pour", "pour-to-pour")  # tests/agents/liquids has them
     if not agent_class(agent, task).learns() and agent != "random" and not slow:
         again = Job(task, agent, 0, tmp_path, quick=True).compute().result
         for split, lists in again.splits.items():
-            stored = read_result(committed.path).splits[split]["return"][: len(lists["return"])]
+            stored = read_result(committed[0].path).splits[split]["return"][: len(lists["return"])]
             assert lists["return"] == pytest.approx(stored, abs=0.05)
