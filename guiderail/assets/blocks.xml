@@ -2,6 +2,7 @@
 <mujoco model="blocks">
   <include file="studio.xml"/>
 
+  <size memory="1M"/>
   <option timestep="0.25"/>
 
   <default>

@@ -6,6 +6,7 @@
   </worldbody>
   <include file="studio.xml"/>
 
+  <size memory="1M"/>
   <option timestep="0.02" gravity="0 0 -9.8" integrator="Euler">
     <flag constraint="disable" contact="disable" sensor="disable" spring="disable" damper="disable"
           island="disable"/>

@@ -6,6 +6,7 @@
   <include file="studio.xml"/>
   <include file="panda.xml"/>
 
+  <size memory="1M"/>
   <option timestep="0.01" integrator="implicitfast" cone="elliptic">
     <flag island="disable"/>
   </option>

@@ -3,6 +3,7 @@
   <include file="studio.xml"/>
   <include file="panda.xml"/>
 
+  <size memory="1M"/>
   <option timestep="0.02" integrator="implicitfast">
     <flag island="disable"/>
   </option>

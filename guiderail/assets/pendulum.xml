@@ -6,6 +6,7 @@
   </worldbody>
   <include file="studio.xml"/>
 
+  <size memory="1M"/>
   <!-- MuJoCo's Euler step is semi-implicit, as Pendulum-v1's is, so one step of 50 ms matches it. -->
   <option timestep="0.05" gravity="0 0 -10" integrator="Euler">
     <flag constraint="disable"/>

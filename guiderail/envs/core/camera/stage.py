@@ -12,6 +12,7 @@ from guiderail.envs.core.physics import Physics
 
 _VISIBLE_GROUPS = 3  # as in MuJoCo's viewer, geoms of groups 3 and up are hidden
 _DEFAULT_SPECULAR = 0.2
+_ARENA = 1 << 20  # bytes, in place of MuJoCo's 13 MB or more; posing takes a few thousand
 
 
 class Stage:
@@ -26,6 +27,7 @@ class Stage:
         # Only poses are wanted here.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
+        spec.memory = _ARENA
         self.model = model = spec.compile()
         # Otherwise a new `geom_pos` is ignored for a geom that starts at its body's origin.
         model.geom_sameframe[:] = mujoco.mjtSameFrame.mjSAMEFRAME_NONE
