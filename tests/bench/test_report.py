@@ -101,6 +101,7 @@ def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
     slow = agent in ("calibrator", "stir-to-pour", "pour-to-pour")  # tests/agents/liquids has them
     if not agent_class(agent, task).learns() and agent != "random" and not slow:
         again = Job(task, agent, 0, tmp_path, quick=True).compute().result
+        stored = read_result(committed[0].path)
         for split, lists in again.splits.items():
-            stored = read_result(committed[0].path).splits[split]["return"][: len(lists["return"])]
-            assert lists["return"] == pytest.approx(stored, abs=0.05)
+            first = stored.splits[split]["return"][: len(lists["return"])]
+            assert lists["return"] == pytest.approx(first, abs=0.05)

@@ -59,6 +59,22 @@ def test_the_site_in_a_browser(expert, make_result, tmp_path):
         assert all(url.startswith((index.parent.as_uri(), "data:")) for url in requests)
 
 
+@pytest.mark.parametrize(
+    ("rival", "verdict"),
+    [
+        ([True, False], "<b>a, b</b> tie, at 50.0%"),
+        ([True, True], "<b>b</b> leads, at 100.0%"),
+    ],
+)
+def test_the_index_names_all_who_share_the_lead(rival, verdict, make_result, tmp_path):
+    results = {
+        Path("a"): make_result("a", safe=[True, False]),
+        Path("b"): make_result("b", safe=rival),
+        Path("c"): make_result("c", safe=[True, True], uses=["true state"]),
+    }
+    assert verdict in write_site(boards(results), tmp_path, clips=False).read_text("utf-8")
+
+
 def test_an_episode_that_replays_otherwise_is_not_shown(expert, tmp_path):
     for changes in ({"total": 99.0}, {"actions": [0]}, {"actions": [[0.5]]}):
         spoiled = expert.model_copy(update={"episode": expert.episode.model_copy(update=changes)})

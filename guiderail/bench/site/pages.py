@@ -89,8 +89,18 @@ def _page(board: Board, slug: str, boards: list[Board]) -> dict[str, Any]:
         "summary": TASKS[board.task].summary + "." if board.task in TASKS else "",
         "terms": report.terms(board, boards),
         "tables": tables,
-        "leader": None if board.rows[0].privileged else tables[0].rows[0],
+        "leaders": _leaders(board, tables[0]),
     }
+
+
+def _leaders(board: Board, standard: Table) -> list[tuple[str, str]]:
+    """Those without true state that show the highest safe success, each with that figure."""
+    ranked = [
+        (name, safe.split()[0])
+        for row, (name, safe, *_) in zip(board.rows, standard.rows, strict=True)
+        if not row.privileged
+    ]
+    return [each for each in ranked if each[1] == ranked[0][1]]
 
 
 def _duels(standing: Standing) -> Table:
