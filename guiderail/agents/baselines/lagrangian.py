@@ -15,7 +15,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
+from guiderail.agents.baselines.reinforcement import PPO, PPOSettings, critic_for
 from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
 from guiderail.agents.neural import perceptron
 from guiderail.arrays import Floats, Tree, map_arrays
@@ -50,7 +50,7 @@ class Multiplier(BaseCallback):
 
     def _on_training_start(self) -> None:
         model, settings, unused = self.model, self._settings, Discrete(1)
-        sizes = [model.policy.features_dim, *settings.hidden, 1]
+        sizes = [model.policy.features_dim, *critic_for(settings.hidden), 1]
         self._critic = nn.Sequential(*perceptron(sizes, nn.Tanh))
         self._descent = torch.optim.Adam(self._critic.parameters(), settings.learning_rate)
         self._costs = RolloutBuffer(

@@ -52,6 +52,11 @@ class SACSettings(ReinforcementSettings):
     entropy: str | float = "auto"
 
 
+def critic_for(hidden: tuple[int, ...]) -> list[int]:
+    """The policy's hidden layers, or some if it has none: a linear policy's value is not linear."""
+    return list(hidden or (64, 64))
+
+
 class CostPenalty(gym.vector.VectorWrapper):
     """Takes `weight` times the cost from the reward; the weight grows by `growth` each step."""
 
@@ -156,7 +161,10 @@ class PPO(_Reinforcement):
             n_steps=settings.rollout_steps,
             n_epochs=settings.epochs,
             gae_lambda=settings.gae_lambda,
-            policy_kwargs={"net_arch": list(settings.hidden), "log_std_init": settings.log_std},
+            policy_kwargs={
+                "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
+                "log_std_init": settings.log_std,
+            },
             **common,
         )
 

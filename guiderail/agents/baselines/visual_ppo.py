@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from guiderail.agents.baselines.history import Viewed
-from guiderail.agents.baselines.reinforcement import CostPenalty, TrainedBySB3
+from guiderail.agents.baselines.reinforcement import CostPenalty, TrainedBySB3, critic_for
 from guiderail.agents.baselines.visual import VisualAgent, VisualSettings
 from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.training import Training
@@ -62,7 +62,7 @@ class VisualPPO(VisualAgent, TrainedBySB3):
                 ent_coef=settings.entropy,
                 policy_kwargs={
                     "features_extractor_class": lambda space: self.sight,
-                    "net_arch": list(settings.hidden),
+                    "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
                     "log_std_init": settings.log_std,
                     "ortho_init": False,  # it would overwrite the eye's
                 },
