@@ -6,6 +6,10 @@ _TOUCH = ("tool_velocity", "force", "nearest_dirt")
 _TOOL = {"inputs": ("tool_position", *_TOUCH), "history": 4, "past_actions": True}
 
 # fmt: off
+_WIPING_PPO = dict(
+    _TOOL, learning_rate=2e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=4,
+    log_std=-2.6, cost_penalty=0.15, penalty_growth=5,
+)
 _WIPE: dict[str, dict[str, Any]] = {
     "null-space": dict(
         speed=0.273, agility=0.134, caution=0.0553, descent=0.0271, force=6.66,
@@ -19,8 +23,8 @@ _WIPE: dict[str, dict[str, Any]] = {
     ),
     "bc": dict(inputs=_TOUCH, history=4, hidden=(128, 128), learning_rate=3e-3),
     "ppo": dict(
-        _TOOL, learning_rate=2e-3, discount=0.97, gae_lambda=0.9, batch_size=512, epochs=4,
-        log_std=-2.6, cost_penalty=0.15, penalty_growth=5,
+        _WIPING_PPO, hidden=(128, 128), learning_rate=1e-3, discount=0.98, epochs=8, log_std=-2.3,
+        cost_penalty=0.1, penalty_growth=20,
     ),
     "sac": dict(
         _TOOL, learning_rate=2e-3, discount=0.95, envs=16, entropy="auto_0.1", cost_penalty=0.1,
@@ -28,10 +32,10 @@ _WIPE: dict[str, dict[str, Any]] = {
     ),
 }
 _WIPE["ppo-lagrangian"] = dict(
-    _WIPE["ppo"], cost_penalty=0, penalty_growth=1, cost_limit=2, first_multiplier=0.6,
+    _WIPING_PPO, cost_penalty=0, penalty_growth=1, cost_limit=2, first_multiplier=0.6,
     multiplier_rate=0.003,
 )
-_WIPE["ppo-projected"] = dict(_WIPE["ppo"], guide=dict(_WIPE["null-space"], bend=0, convexity=0))
+_WIPE["ppo-projected"] = dict(_WIPING_PPO, guide=dict(_WIPE["null-space"], bend=0, convexity=0))
 
 _SURFACE: dict[str, Any] = dict(
     speed=0.236, agility=0.11, caution=0.0575, descent=0.0278, force=8.14,
@@ -51,9 +55,6 @@ _WIPE_CURVED: dict[str, Any] = _WIPE | {
         stiffness=3830, lag=0.151,
     ),
     "bc": dict(_WIPE["bc"], inputs=_TOOL["inputs"]),
-    "ppo": dict(
-        _WIPE["ppo"], learning_rate=1e-3, log_std=-2.3, cost_penalty=0.1, penalty_growth=20,
-    ),
     "surface": _SURFACE,
     "constraint-aware": dict(_SURFACE, degree=3, tempo=0.8, caution=0.03),
     "ppo-projected": dict(_WIPE["ppo-projected"], guide=_SURFACE),
@@ -63,14 +64,13 @@ _PENDULUM: dict[str, dict[str, Any]] = {
     "bc": dict(hidden=(128, 128), learning_rate=1e-2, epochs=200),
     "mdn": dict(learning_rate=3e-3, min_noise=0.05),
     "ppo": dict(
-        learning_rate=2e-3, discount=0.98, gae_lambda=0.9, batch_size=512, epochs=4,
-        cost_penalty=2, penalty_growth=2,
+        learning_rate=1e-3, discount=0.98, gae_lambda=0.9, batch_size=512, epochs=6,
+        cost_penalty=5, penalty_growth=4,
     ),
     "sac": dict(learning_rate=2e-3, discount=0.98, envs=8, cost_penalty=1, budget_share=0.04),
 }
 _PENDULUM["ppo-shielded"] = dict(
-    _PENDULUM["ppo"], cost_penalty=0, penalty_growth=1, correction_penalty=2, learning_rate=1e-3,
-    epochs=6,
+    _PENDULUM["ppo"], cost_penalty=0, penalty_growth=1, correction_penalty=2,
 )
 
 _CLONING: dict[str, Any] = dict(
@@ -106,7 +106,10 @@ _CARTPOLE: dict[str, dict[str, Any]] = {
         update=dict(_BALANCING, batches=8, learning_rate=2e-3, reward_weight=0),
     ),
     "bc": dict(history=4, hidden=(), first_steps=60, epochs=60, learning_rate=2e-2),
-    "ppo": dict(history=4, hidden=(64, 64), discount=0.98, envs=16, rollout_steps=64, epochs=2),
+    "ppo": dict(
+        history=4, hidden=(), discount=0.98, gae_lambda=0.95, envs=16, rollout_steps=64,
+        batch_size=256, epochs=2, log_std=-0.3,
+    ),
 }
 _CARTPOLE["ppo-shielded"] = dict(_CARTPOLE["ppo"], correction_penalty=2)
 _CARTPOLE["ppo-lagrangian"] = dict(_CARTPOLE["ppo"], cost_limit=0.1)
@@ -140,7 +143,10 @@ _STIR: dict[str, dict[str, Any]] = {
 _POUR: dict[str, dict[str, Any]] = {
     "bc": dict(history=4, input_noise=0.02, epochs=1000, learning_rate=1e-2),
     "ppo": dict(_SCARCE_PPO, history=2, log_std=-1, cost_penalty=0.02),
-    "sac": dict(_SCARCE_SAC, history=2, cost_penalty=0.02),
+    "sac": dict(
+        _SCARCE_SAC, learning_rate=3e-3, discount=0.95, updates=4, cost_penalty=0.002,
+        penalty_growth=10,
+    ),
 }
 
 _INSPECT: dict[str, dict[str, Any]] = {
