@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from guiderail.arrays import Floats
+from guiderail.arrays import Floats, Mask
 from guiderail.bench.figures import BLUE, GREEN, GREY, ORANGE, tidy
 from guiderail.bench.pool import in_parallel
 from guiderail.bench.reproduce import safety_trials as trials
@@ -45,9 +45,7 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
     outcomes: list[Any] = in_parallel(call, list(planned.values()), progress, quick)
     measured = dict(zip(planned, outcomes, strict=True))
     ours = {fault: np.array([measured[fault, k] for k in range(searches)]) for fault in FAULTS}
-    # Random search starts afresh after each failure.
-    theirs = {f: np.diff(np.flatnonzero(np.r_[True, measured[f], True])) for f in FAULTS}
-    theirs = {fault: gaps[:-1] if gaps[1:].size else gaps for fault, gaps in theirs.items()}
+    theirs = {fault: _random_searches(measured[fault]) for fault in FAULTS}
     tables = [
         Table(
             f"Mined specifications, %: the mean and the worst of {sets} sets of demonstrations",
@@ -66,6 +64,12 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         ),
     ]
     return tables, _figure(measured, theirs, ours)
+
+
+def _random_searches(failed: Mask) -> Floats:
+    """Episodes until each failure, starting afresh after it; infinity if there is none."""
+    gaps = np.diff(np.flatnonzero(np.r_[True, failed]))
+    return gaps.astype(float) if gaps.size else np.array([np.inf])
 
 
 def _mining_row(task: str, size: int, mined: trials.Mined) -> list[str]:
@@ -88,9 +92,11 @@ def _shield_row(task: str, policy: str, bare: trials.Played, safe: trials.Played
     return [task, policy, broke, returns, f"{100 * safe.corrected:.1f}"]
 
 
-def _search_row(fault: str, failed: Floats, theirs: Floats, ours: Floats) -> list[str]:
-    figures = len(failed) / max(failed.sum(), 1), np.median(theirs), np.median(ours)
-    return [fault, *(f"{each:,.0f}" for each in figures), f"{figures[2] / figures[1]:.2f}"]
+def _search_row(fault: str, failed: Mask, theirs: Floats, ours: Floats) -> list[str]:
+    rarity = len(failed) / failed.sum() if failed.any() else np.inf
+    figures = rarity, np.median(theirs), np.median(ours)
+    ratio = f"{figures[2] / figures[1]:.2f}" if failed.any() else "–"
+    return [fault, *(f"{each:,.0f}" for each in figures), ratio]
 
 
 def _figure(measured: dict[Any, Any], theirs: dict[str, Floats], ours: dict[str, Floats]) -> Figure:
@@ -114,9 +120,9 @@ def _figure(measured: dict[Any, Any], theirs: dict[str, Floats], ours: dict[str,
     title, room = "The cart-pole behind the shield", (-1.1 * lean, 1.5 * lean)
     tidy(shield, title=title, xlabel="position, m", ylabel="angle, °", ylim=room)
 
-    for fault, color in zip(FAULTS, (BLUE, ORANGE, GREEN), strict=True):
-        search.ecdf(ours[fault].clip(max=10 * trials.MOST_EPISODES), color=color, label=fault)
-    search.ecdf(np.concatenate(list(theirs.values())), color=GREY, label="random search")
+    searches = ours | {"random search": np.concatenate(list(theirs.values()))}
+    for (label, episodes), color in zip(searches.items(), (BLUE, ORANGE, GREEN, GREY), strict=True):
+        search.ecdf(episodes.clip(max=10 * trials.MOST_EPISODES), color=color, label=label)
     search.set(xscale="log", xlim=(8, trials.MOST_EPISODES))
     tidy(search, title="Finding a planted fault", xlabel="episodes", ylabel="share of searches")
     search.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
