@@ -41,6 +41,7 @@ def test_list_names_every_task_and_agent(cli):
         ("falsify wipe --agent zero --formula always(forse<1)", "known ones are force"),
         ("falsify wipe --agent zero --episodes 1000000", "from 1 to 100,000"),
         ("report nowhere", "no results"),
+        ("reproduce nothing", "choose from null-space"),
     ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(cli, tmp_path, command, valid):
@@ -66,67 +67,17 @@ def test_bench_report_and_explain(cli, tmp_path):
 
 
 @pytest.mark.usefixtures("small_worlds")
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task != "stir"])  # see test_plots
 def test_every_task_can_show_its_truth(cli, task):
     printed = cli(f"explain {task} --agent expert --seed 1")
     assert "The truth" in printed
     assert "succeeded" in printed
 
 
-@pytest.mark.parametrize("task", ["pendulum", "suitcase"])
-def test_explain_prints_the_laws_and_plots_the_modes(cli, tmp_path, task):
-    cli(f"bench {task} --agent sdn --agent mdn --quick")
-    printed = cli(f"explain {task} --agent sdn")
-    assert all(word in printed for word in ("Kp", "Transitions", "mode_accuracy", "gain_error"))
-    assert iio.imread(tmp_path / f"runs/{task}/sdn/seed-0.png").std() > 10
-    printed = cli(f"explain {task} --agent mdn --plot modes.svg")
-    assert "mode_accuracy" in printed
-    assert "gain_error" not in printed
-    assert "mdn" in (tmp_path / "modes.svg").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("task", ["cartpole", "collect-wood"])
-def test_explain_shows_the_symbols(cli, tmp_path, task):
-    cli(f"bench {task} --agent perceptor --quick")
-    printed = cli(f"explain {task} --agent perceptor")
-    assert all(word in printed for word in ("read / true", *TASKS[task].symbols, "symbol_"))
-    assert iio.imread(tmp_path / f"runs/{task}/perceptor/seed-0.png").std() > 10
-
-
-def test_reproduce_draws_the_perceptors(cli, tmp_path):
-    assert "from scratch" in cli("reproduce perceptors --quick")
-    assert iio.imread(tmp_path / "runs/reproduce/perceptors-quick.png").std() > 10
-
-
-def test_reproduce_validates_the_liquid_and_compares_the_pours(cli, tmp_path):
-    printed = cli("reproduce liquids --quick")
-    assert all(word in printed for word in ("dam break", "through a wall", "gel", "uncalibrated"))
-    assert iio.imread(tmp_path / "runs/reproduce/liquids-quick.png").std() > 10
-
-
-def test_explain_prints_the_runs_own_program_and_plots_its_order(cli, tmp_path):
-    cli("bench inspect --agent program --quick --seeds 2")
-    printed = cli("explain inspect --agent program --seed 1")
-    assert all(word in printed for word in ("13 visits", "execute(", "edit_distance: 0.000"))
-    assert iio.imread(tmp_path / "runs/inspect/program/seed-1.png").std() > 10
-
-
-def test_reproduce_compares_the_priors_and_the_goal_errors(cli, tmp_path):
-    printed = cli("reproduce programs --quick")
-    assert all(word in printed for word in ("saliency", "palindrome", "3.95"))
-    assert iio.imread(tmp_path / "runs/reproduce/programs-quick.png").std() > 10
-
-
 def test_demos_take_environment_options(cli):
     cli("demos go-to-pose --episodes 2 --set obs_mode=pixels --set image_size=[20,30]")
     episode = minari.load_dataset("guiderail/go-to-pose/expert-v0")[0]
     assert episode.observations["image"].shape[1:] == (20, 30, 3)
-
-
-def test_reproduce_sets_the_pendulum_beside_the_talk(cli, tmp_path):
-    printed = cli("reproduce switching --quick")
-    assert all(word in printed for word in ("Gumbel", "−0.857 ± 0.621", "suitcase"))
-    assert iio.imread(tmp_path / "runs/reproduce/switching-quick.png").std() > 10
 
 
 def test_a_finished_run_is_never_replaced_unasked(cli, tmp_path):
@@ -195,29 +146,3 @@ def test_half_a_dataset_is_not_left_behind(cli, monkeypatch):
         cli("demos wipe --episodes 1", fails=True)
     assert not minari.list_local_datasets()
     cli("demos wipe --episodes 1")
-
-
-def test_explain_plots_the_belief_along_a_cut(cli, tmp_path):
-    cli("bench cut --agent edge-follower --quick")
-    printed = cli("explain cut --agent edge-follower")
-    assert all(word in printed for word in ("Held out by cut", "boundary_error_mm", "medium_acc"))
-    assert iio.imread(tmp_path / "runs/cut/edge-follower/seed-0.png").std() > 10
-
-
-def test_reproduce_sets_the_cuts_beside_the_paper(cli, tmp_path):
-    printed = cli("reproduce cutting --quick")
-    assert all(word in printed for word in ("72", "calibration"))
-    assert iio.imread(tmp_path / "runs/reproduce/cutting-quick.png").std() > 10
-
-
-def test_explain_says_the_plan_in_words_and_plots_the_relations(cli, tmp_path):
-    cli("bench arrange --agent relational --quick")
-    printed = cli("explain arrange --agent relational")
-    assert all(word in printed for word in ("Plan: ", "put blue on red, then green", "relation_f1"))
-    assert iio.imread(tmp_path / "runs/arrange/relational/seed-0.png").std() > 10
-
-
-def test_reproduce_sets_concepts_and_plans_beside_the_talk(cli, tmp_path):
-    printed = cli("reproduce relations --quick")
-    assert all(word in printed for word in ("0.65–0.85", "0.56", "jump-over", "not the papers'"))
-    assert iio.imread(tmp_path / "runs/reproduce/relations-quick.png").std() > 10

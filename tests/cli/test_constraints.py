@@ -2,7 +2,6 @@
 
 import json
 
-import imageio.v3 as iio
 import numpy as np
 import pytest
 
@@ -125,10 +124,36 @@ def test_phases_are_given_by_line(ask):
     assert second["rows"][0] == pytest.approx([0, 0, 1], abs=0.01)
 
 
-@pytest.mark.parametrize("columns", ["2,3", "2,3,4", "1,2,3,4"])
-def test_the_plot_is_drawn_whatever_the_names(ask, tmp_path, columns):
-    ask(text(on_a_table(), header=r"a,$\x$,[b],c"), f"--columns {columns} --plot out/a.png")
-    assert iio.imread(tmp_path / "out/a.png").std() > 10
+def test_two_columns_are_plotted_as_they_are_whatever_their_names(ask, saved):
+    rows = on_a_table()
+    ask(text(rows, header=r"a,$\x$,[b],c"), "--columns 2,3 --plot out/a.png")
+    axes = saved("out/a.png")["Positions"].axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == (r"$\x$", "[b]")
+    assert axes.collections[0].get_offsets().data == pytest.approx(rows[:, 1:3], abs=1e-6)
+
+
+def test_the_plot_shows_the_table_and_its_normal(ask, saved):
+    rows = on_a_table()
+    answer = ask(text(rows, header=r"a,$\x$,[b],c"), "--columns 2,3,4 --plot a.png --json")
+    plot = saved("a.png")
+    # Matplotlib has no public way to read back what it draws in three dimensions.
+    points, arrow, plane = plot["Positions"].axes.collections
+    assert np.transpose(points._offsets3d) == pytest.approx(rows[:, 1:], abs=1e-6)
+    assert degrees_off({"rows": np.diff(arrow._segments3d[0], axis=0)}) < 0.5
+    heights = (plane._faces.reshape(-1, 3) - [0.5, 0, 0.3]) @ NORMAL
+    assert np.abs(heights).max() < 0.02
+    speeds = plot["Speed along each principal direction"]
+    assert [*speeds.bars("constrained"), *speeds.bars("free")] == pytest.approx(answer["spread"])
+    assert speeds.bars("constrained").item() < 0.2 < speeds.bars("free").min()
+
+
+def test_in_four_dimensions_the_table_is_seen_edge_on(ask, saved):
+    rows = on_a_table()
+    rows[:, 0] = 0.2 * np.sin(1.7 * rows[:, 0])
+    ask(text(rows, header="w,x,y,z"), "--plot a.png")
+    along, across = saved("a.png")["Positions"].axes.collections[0].get_offsets().T
+    assert along.std() == pytest.approx(np.sqrt(np.linalg.eigvalsh(np.cov(rows.T))[-1]), rel=0.01)
+    assert across.std() == pytest.approx(2e-4, rel=0.5)  # the noise
 
 
 @pytest.mark.parametrize(
@@ -170,10 +195,3 @@ def test_an_oversized_file_is_refused_unread(cli, tmp_path):
 
 def test_missing_values_can_be_skipped(ask):
     assert degrees_off(ask(CLEAN + "9,nan,lost,0\n", "--skip-missing --json")) < 0.5
-
-
-def test_reproduce_draws_the_papers_experiment(cli, tmp_path):
-    printed = cli("reproduce null-space --quick")
-    assert all(word in printed for word in ("descent", "grid", "eigen", "robust", "too large"))
-    assert iio.imread(tmp_path / "runs/reproduce/null-space-quick.png").std() > 10
-    assert "choose from null-space" in cli("reproduce nothing", fails=True)

@@ -34,9 +34,3 @@ def test_falsify_saves_and_films_the_worst_episode_and_keeps_it(cli, tmp_path):
     )
     assert len(iio.imread(folder / "worst.mp4", plugin="FFMPEG")) == len(episode) + 1 + 50
     assert "--overwrite" in cli("falsify cartpole --agent random", fails=True)
-
-
-def test_reproduce_mines_shields_and_falsifies(cli, tmp_path):
-    printed = cli("reproduce safety --quick")
-    assert all(word in printed for word in ("suitcase", "pumps for ever", "weak motor"))
-    assert iio.imread(tmp_path / "runs/reproduce/safety-quick.png").std() > 10
