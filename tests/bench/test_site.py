@@ -1,14 +1,17 @@
 import shutil
 from pathlib import Path
 
-import imageio.v3 as iio
+import gymnasium as gym
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from guiderail.bench.jobs import Job
 from guiderail.bench.leaderboard import boards
 from guiderail.bench.site import write_site
 from guiderail.bench.site.clips import Clip, film
+from guiderail.tasks.seeds import Stream, episode_seeds
 
 NAME = '_<img src=x onerror="document.title=1">$\\frac$ {{ 7 * 7 }} ' + "long" * 30
 
@@ -16,6 +19,19 @@ NAME = '_<img src=x onerror="document.title=1">$\\frac$ {{ 7 * 7 }} ' + "long" *
 @pytest.fixture(scope="module")
 def expert():
     return Job("go-to-pose", "expert", 0, Path(), quick=True).compute().result
+
+
+def errors_by_frame(poster, result):
+    """A poster's distance from each frame of the environment's own, where those differ."""
+    with gym.make(result.env_id, render_mode="rgb_array") as env, Image.open(poster) as image:
+        env.reset(seed=episode_seeds(result.seed, Stream.EVALUATION, 1)[0])
+        frames = [env.render()]
+        for action in result.episode.actions:
+            env.step(action)
+            frames.append(env.render())
+        shown = np.asarray(image.resize(frames[0].shape[1::-1]), float)
+    moving = np.ptp(frames, axis=0).max(axis=-1) > 50
+    return [np.abs(shown - frame)[moving].mean() for frame in frames]
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="it needs chromium on the PATH")
@@ -43,11 +59,13 @@ def test_the_site_in_a_browser(expert, make_result, tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             page.click("nav >> text=go-to-pose")
             video = page.locator("video").first
-            assert iio.imread(index.parent / video.get_attribute("poster")).std() > 10
             video.evaluate("video => video.play()")
             page.wait_for_function("document.querySelector('video').currentTime > 0")
             page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+        *earlier, last = errors_by_frame(index.parent / video.get_attribute("poster"), expert)
+        assert last < min(15, *earlier)  # levels of 255, which JPEG and the captions account for
 
         table, orders = page.locator("table").first, []
         for _ in range(2):
