@@ -59,7 +59,8 @@ def finished():
 
 
 @pytest.fixture
-def experiment(request, finished, cli, saved):
+def experiment(request, finished, cli, saved, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")  # a table that is any wider loses the ends of its cells
     name = request.node.get_closest_marker("xdist_group").args[0].removeprefix("reproduce-")
     if name not in finished:
         lines = cli(f"reproduce {name} --quick").splitlines()
@@ -381,12 +382,12 @@ def test_the_shield_stops_every_adversary_and_leaves_the_expert_alone(tables):
     table = tables[1]
     bare, shielded = table.column("broke a limit %").T
     assert not shielded.any()
-    assert (table.column("steps corrected %")[bare > 0] > 0).all()
+    assert (table.column("corrected %")[bare > 0] > 0).all()
     assert table["pendulum", "pumps for ever", "broke a limit %"][0] == 100
     without, behind = table["cartpole", "topples the pole", "return"]
     assert without < 20 < behind == 500  # one for each step
     for task in ("cartpole", "pendulum"):
-        assert table[task, "expert", "steps corrected %"] == 0
+        assert table[task, "expert", "corrected %"] == 0
         assert np.ptp(table[task, "expert", "return"]) == 0
 
 

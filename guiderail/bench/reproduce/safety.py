@@ -53,8 +53,8 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
             [_mining_row(task, *each) for task in SIZES for each in measured[task].items()],
         ),
         Table(
-            f"{episodes:,} episodes, without and with the shield",
-            ["task", "policy", "broke a limit %", "return", "steps corrected %"],
+            f"{episodes:,} episodes, without and with the shield, and the steps that it corrected",
+            ["task", "policy", "broke a limit %", "return", "corrected %"],
             [_shield_row(*p, measured[*p, False], measured[*p, True]) for p in _POLICIES],
         ),
         Table(
