@@ -15,9 +15,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from guiderail.arrays import Array, Floats
+from guiderail.kernels import compiled, compiler
 
 CELL, COLUMNS, ROWS = 0.001, 192, 64
 ALONG = CELL * (np.arange(COLUMNS) - COLUMNS / 2)
@@ -54,12 +54,12 @@ class Fruit(NamedTuple):
     """(N, 3): the pose at which the spring is slack."""
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _column(along: float) -> int:
     return min(max(math.floor(along / CELL + COLUMNS / 2), 0), COLUMNS - 2)
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _in_peel(boundary: Floats, along: float, depth: float) -> float:
     """m from the boundary along its normal; negative on the pulp's side."""
     column = _column(along)
@@ -68,7 +68,7 @@ def _in_peel(boundary: Floats, along: float, depth: float) -> float:
     return (depth - there) / math.sqrt(1 + slope * slope)
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _toughness(boundary: Floats, toughness: Floats, along: float, depth: float) -> float:
     """The mean over the edge's length; zero outside the fruit."""
     beyond, column = _in_peel(boundary, along, depth), _column(along)
@@ -78,7 +78,7 @@ def _toughness(boundary: Floats, toughness: Floats, along: float, depth: float) 
     return (1 - peel) * toughness[column, 0] + peel * toughness[column, 1]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def resist(poses: Floats, fruit: Fruit, loads: Floats) -> None:
     """Cut up to `poses`, (N, 3), and bring `loads`, (N, 5), up to date.
 
@@ -114,19 +114,19 @@ def resist(poses: Floats, fruit: Fruit, loads: Floats) -> None:
         _mark(cut, _column(held[0]), math.floor(held[1] / CELL))
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _mark(cut: Array, column: int, row: int) -> None:
     for near_column in range(max(column - 1, 0), column + 2):
         for near_row in range(max(row - 1, 0), min(row + 2, ROWS)):
             cut[near_column, near_row] = True
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _within(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 
-@njit(cache=True, forceinline=True)
+@compiler(forceinline=True)
 def _trace(line: Floats, span: Floats, along: float, depth: float, entering: bool) -> None:
     if entering:
         span[0] = span[1] = along
@@ -134,7 +134,7 @@ def _trace(line: Floats, span: Floats, along: float, depth: float, entering: boo
     span[1] = along
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def freed(fruit: Fruit) -> Floats:
     """The share of the pulp that lies between the face and the latest cut, (N,)."""
     shares = np.empty(len(fruit.span))

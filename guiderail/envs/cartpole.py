@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.core.actions import unit_box
@@ -16,6 +15,7 @@ from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import linearise, load_scene
 from guiderail.envs.core.simulation import Outcome, Simulation
+from guiderail.kernels import compiled
 
 MAX_POSITION, MAX_ANGLE = 2.4, np.radians(12)
 NEAR, NEAR_STEPS = 0.25, 50
@@ -38,7 +38,7 @@ _SET_POINT, _TRACK, _LEAN, _COST, _NEAR_STEPS, _COLUMNS = range(4, 10)
 
 
 # Compiled, because for one environment the same in NumPy calls takes longer than the physics.
-@njit(cache=True)
+@compiled
 def _take_stock(qpos: Floats, qvel: Floats, table: Floats, steps: int) -> None:
     """Bring the table up to date, after one step or none."""
     for i, row in enumerate(table):

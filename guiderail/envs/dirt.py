@@ -5,9 +5,9 @@ physics does.
 """
 
 import numpy as np
-from numba import njit
 
 from guiderail.arrays import Floats
+from guiderail.kernels import compiled
 
 MIN_FORCE = 5.0
 """N below which no dirt comes off."""
@@ -17,7 +17,7 @@ RUB_DISTANCE = 0.02
 """m of rubbing that remove a spot."""
 
 
-@njit(cache=True)
+@compiled
 def rub(
     spots: Floats, left: Floats, path: Floats, velocity: Floats, touch: Floats, timestep: float
 ) -> Floats:
@@ -42,7 +42,7 @@ def rub(
     return removed
 
 
-@njit(cache=True)
+@compiled
 def nearest(spots: Floats, left: Floats, tool: Floats) -> Floats:
     """From the tool to the nearest spot that is left, (N, 2); zero if none is."""
     offsets = np.zeros((len(left), 2))

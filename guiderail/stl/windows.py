@@ -5,12 +5,12 @@ a row counts as −∞, or as +∞ if it is `open_ended`.
 """
 
 import numpy as np
-from numba import njit
 
+from guiderail.kernels import compiled
 from guiderail.stl.traces import Array
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sliding_maximum(
     values: Array, lengths: Array, first: Array, last: Array, open_ended: bool
 ) -> Array:
@@ -34,7 +34,7 @@ def sliding_maximum(
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def unbounded_until(holding: Array, goal: Array, lengths: Array, open_ended: bool) -> Array:
     """U(t) = min(φ(t), max(ψ(t), U(t + 1)))."""
     out = np.full(holding.shape, -np.inf)

@@ -13,6 +13,7 @@ from numba import njit
 from guiderail.arrays import Array, Floats
 from guiderail.envs.cartpole import MAX_ANGLE, MAX_POSITION, CartPole
 from guiderail.envs.pendulum import GRAVITY, MAX_SPEED, MAX_TORQUE, MAX_TWIST, Pendulum
+from guiderail.kernels import compiled
 
 HORIZON = 500
 """Steps within which the backup must have come to rest."""
@@ -55,7 +56,7 @@ def _slacks(
     return slacks
 
 
-@njit(cache=True)
+@compiled
 def cartpole_step(state: State, action: float) -> State:
     x, v, angle, spin = state
     sin, cos, share = np.sin(angle), np.cos(angle), _POLE / (_CART + _POLE)
@@ -66,7 +67,7 @@ def cartpole_step(state: State, action: float) -> State:
     return x + v * _CARTPOLE_PERIOD, v, angle + spin * _CARTPOLE_PERIOD, spin
 
 
-@njit(cache=True)
+@compiled
 def _lean_back(state: Any) -> Any:
     """Lean against the motion of the pole's centre of percussion, which only gravity can slow."""
     _, v, angle, spin = state
@@ -75,22 +76,22 @@ def _lean_back(state: Any) -> Any:
     return np.minimum(np.maximum(1.08 * angle + 20 * (angle - wanted) + 2.4 * spin, -1.0), 1.0)
 
 
-@njit(cache=True)
+@compiled
 def _cartpole_margin(state: State) -> float:
     return min(MAX_POSITION - abs(state[0]), MAX_ANGLE - abs(state[2]))
 
 
-@njit(cache=True)
+@compiled
 def _cartpole_unrest(state: State) -> float:
     return max(abs(state[1]), abs(state[2]), abs(state[3]))
 
 
-@njit(cache=True)
+@compiled
 def _cartpole_slack(states: Floats, actions: Floats) -> Floats:
     return _slacks(cartpole_step, _lean_back, _cartpole_margin, _cartpole_unrest, states, actions)
 
 
-@njit(cache=True)
+@compiled
 def pendulum_step(state: State, action: float) -> State:
     twist, speed, mass, length = state
     turning = 1.5 * GRAVITY / length * np.sin(twist) + 3 * MAX_TORQUE * action / (mass * length**2)
@@ -98,7 +99,7 @@ def pendulum_step(state: State, action: float) -> State:
     return twist + speed * _PENDULUM_PERIOD, speed, mass, length
 
 
-@njit(cache=True)
+@compiled
 def _hang(state: Any) -> Any:
     """Brake, and head for the nearer bottom that leaves the cable slack."""
     twist, speed, mass, length = state
@@ -106,7 +107,7 @@ def _hang(state: Any) -> Any:
     return np.minimum(np.maximum(wanted, -1.0), 1.0)
 
 
-@njit(cache=True)
+@compiled
 def _pendulum_margin(state: State) -> float:
     """The twist is measured to its point of no return, where the motor can just hold the rod.
 
@@ -119,12 +120,12 @@ def _pendulum_margin(state: State) -> float:
     return min(furthest - abs(twist), MAX_SPEED - abs(speed))
 
 
-@njit(cache=True)
+@compiled
 def _pendulum_unrest(state: State) -> float:
     return max(abs(abs(state[0]) - np.pi), abs(state[1]))
 
 
-@njit(cache=True)
+@compiled
 def _pendulum_slack(states: Floats, actions: Floats) -> Floats:
     return _slacks(pendulum_step, _hang, _pendulum_margin, _pendulum_unrest, states, actions)
 

@@ -1,9 +1,9 @@
 """The Panda's tool in closed form, for when MuJoCo's own pass costs too much or is not at hand."""
 
 import numpy as np
-from numba import njit
 
 from guiderail.arrays import Floats
+from guiderail.kernels import compiled
 
 # Franka's modified Denavit-Hartenberg table: for each joint a, d and sin α. α is 0 or ±π/2.
 LINKS = np.array(
@@ -19,7 +19,7 @@ LINKS = np.array(
 )
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def frames(angles: Floats) -> Floats:
     """Each joint's frame, (N, 7, 4, 3): its x, its y, its z, which is the axis, and its origin."""
     out = np.empty((len(angles), len(LINKS), 4, 3))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,6 +43,10 @@ class Fluid:
         threads: int = 1,
         gravity: float = GRAVITY,
     ) -> None:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            raise RuntimeError(
+                "the liquid's solver is made of compiled code: unset NUMBA_DISABLE_JIT"
+            )
         if not (0 < spacing < 1 and 0 < size * count <= MOST_IN_ALL):
             raise ValueError(
                 f"a batch takes from 1 to {MOST_IN_ALL:,} particles, spaced from 0 to 1 m; "
