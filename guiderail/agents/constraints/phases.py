@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import ruptures
 from numpy.typing import ArrayLike
-from ruptures.base import BaseCost
 
+from guiderail.agents.change_points import pelt
 from guiderail.agents.constraints.constraint import Constraint
 from guiderail.agents.constraints.linear import learn_constraint
 from guiderail.agents.constraints.metrics import principal_angles
@@ -80,35 +79,21 @@ def _covariance(scatter: Floats, count: int) -> Floats:
     return scatter / count + _FLOOR * np.eye(len(scatter))
 
 
-class _GaussianCost(BaseCost):
-    """−2·log-likelihood of a stretch of blocks under a zero-mean Gaussian of its own."""
-
-    model = "zero-mean normal"
-    min_size = 1
-
-    def __init__(self, blocks: list[Floats]) -> None:
-        self._sums = np.cumsum([0 * blocks[0].T @ blocks[0], *(b.T @ b for b in blocks)], axis=0)
-        self.edges = np.cumsum([0, *map(len, blocks)])
-
-    def fit(self, signal: Floats) -> "_GaussianCost":
-        self.signal = signal
-        return self
-
-    def error(self, start: int, end: int) -> float:
-        count = self.edges[end] - self.edges[start]
-        return count * np.linalg.slogdet(_covariance(self._sums[end] - self._sums[start], count))[1]
-
-
 def _cuts(samples: Floats, shortest: int) -> list[int]:
     count, size = samples.shape
     if count < 2 * shortest:
         return []
     blocks = np.array_split(samples, min(count, _CANDIDATES))
-    cost, block = _GaussianCost(blocks), count / len(blocks)
-    search = ruptures.Pelt(custom_cost=cost, min_size=max(1, int(shortest / block)), jump=1)
+    block, bounds = count / len(blocks), np.cumsum([0, *map(len, blocks)])
+    sums = np.cumsum([np.zeros((size, size)), *(each.T @ each for each in blocks)], axis=0)
+
+    def cost(start: int, stop: int) -> float:
+        """−2·log-likelihood of some blocks under a zero-mean Gaussian of their own."""
+        length = bounds[stop] - bounds[start]
+        return length * np.linalg.slogdet(_covariance(sums[stop] - sums[start], length))[1]
+
     penalty = size * (size + 1) * np.log(count)  # twice the Bayesian information criterion's
-    ends = search.fit_predict(np.zeros(len(blocks)), pen=penalty)
-    edges = cost.edges[[0, *ends]].tolist()
+    edges = bounds[pelt(cost, len(blocks), penalty, max(1, int(shortest / block)))].tolist()
 
     reach = min(int(np.ceil(4 * block)), (shortest - size - 1) // 3)
     cuts = []

@@ -3,16 +3,14 @@
 A law is linear in k and k·goal, so six sums for each joint say how well any law fits a stretch.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import ruptures
 from numpy.typing import ArrayLike
-from ruptures.base import BaseCost
 from scipy.stats import median_abs_deviation
 
+from guiderail.agents.change_points import pelt
 from guiderail.arrays import Floats
 
 MAX_STEPS = 20_000
@@ -112,21 +110,6 @@ def _ratio(numerators: Floats, denominators: Floats) -> Floats:
     return np.maximum(total / (denominators.sum(axis=-1, keepdims=True) + _TINY), _SLOWEST)
 
 
-class _Misfit(BaseCost):
-    model = "proportional law"
-    min_size = SHORTEST
-
-    def __init__(self, misfit: Callable[[int, int], float]) -> None:
-        self._misfit = misfit
-
-    def fit(self, signal: Floats) -> "_Misfit":
-        self.signal = signal
-        return self
-
-    def error(self, start: int, end: int) -> float:
-        return self._misfit(start, end)
-
-
 def change_points(motion: Motion, goals: Floats | None = None) -> list[Segment]:
     """The segments of the least χ² plus a penalty for each.
 
@@ -137,10 +120,9 @@ def change_points(motion: Motion, goals: Floats | None = None) -> list[Segment]:
     def fit(start: int, stop: int) -> tuple[Floats, Floats, Floats]:
         return motion.fit(motion.sums(start, stop), None if goals is None else goals[stop - 1])
 
-    cost = _Misfit(lambda start, stop: float(fit(start, stop)[2]))
-    search = ruptures.Pelt(custom_cost=cost, min_size=SHORTEST, jump=1)
+    edges = pelt(lambda *ends: float(fit(*ends)[2]), len(motion), motion.penalty, SHORTEST)
     segments = []
-    for start, stop in pairwise([0, *search.fit_predict(motion.angles, pen=motion.penalty)]):
+    for start, stop in pairwise(edges):
         goal, gain, _ = fit(start, stop)
         segments.append(Segment(start, stop, Law(goal, float(gain))))
     return segments
