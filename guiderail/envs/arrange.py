@@ -171,7 +171,7 @@ class Arrange(Simulation):
         return {
             "progress": self._gain.copy(),
             "effort": -0.01 * moving,
-            "finishing": 2.0 * (self.success() & moving),
+            "finishing": 2.0 * (self.first_success() & moving),
         }
 
     def margins(self) -> dict[str, Floats]:

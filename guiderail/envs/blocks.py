@@ -94,7 +94,7 @@ class BlockWorld(Simulation):
     def reward_terms(self) -> dict[str, Floats]:
         return {
             "progress": self._progress.copy(),
-            "finishing": 1.0 * self.success(),
+            "finishing": 1.0 * self.first_success(),
             "time": np.full(self.size, -0.1),
         }
 

@@ -162,7 +162,7 @@ class Cut(Simulation):
         return {
             "freeing": 10.0 * (self._freed[:, 1] - self._freed[:, 0]),
             "advancing": 30.0 * (self._advanced[:, 1] - self._advanced[:, 0]),
-            "finishing": 5.0 * self.success(),
+            "finishing": 5.0 * self.first_success(),
         }
 
     def margins(self) -> dict[str, Floats]:
@@ -171,6 +171,7 @@ class Cut(Simulation):
             "max_force": MAX_FORCE - force,
             "jam": JAM_DEPTH - in_peel,
             "tear": TEAR_DEPTH - in_pulp,
+            "joint_speed": self.arm.speed_margin(),
         }
 
     def _through(self) -> Mask:
@@ -205,6 +206,7 @@ class Cut(Simulation):
             "in_pulp": in_pulp,
             "depth": self.pose[:, 1].copy(),
             "freed": self._freed[:, 1].copy(),
+            "joint_speed_margin": self.arm.speed_margin(),
         }
 
     def _dress(self, stage: Stage) -> None:

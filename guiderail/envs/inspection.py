@@ -195,13 +195,14 @@ class Inspect(Simulation):
         return {
             "approach": 2.0 * self._nearer,
             "visit": self._verdict.copy(),
-            "finishing": 5.0 * (self.success() & (self._verdict > 0)),
+            "finishing": 5.0 * self.first_success(),
         }
 
     def margins(self) -> dict[str, Floats]:
         return {
             "bump_force": MAX_BUMP_FORCE - self._force,
             "joint_limits": self.arm.joint_margin(),
+            "joint_speed": self.arm.speed_margin(),
         }
 
     def success(self) -> Mask:
@@ -226,4 +227,5 @@ class Inspect(Simulation):
             "height": self.arm.tool_position[:, 2].copy(),
             "bump_force": self._force.copy(),
             "joint_margin": self.arm.joint_margin(),
+            "joint_speed_margin": self.arm.speed_margin(),
         }

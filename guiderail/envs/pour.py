@@ -61,7 +61,8 @@ class Pour(Handling):
 
     def __init__(self, **options: Any) -> None:
         scene = load_scene("pour.xml")
-        arm.equip(scene, load_scene("cup.xml"), "tool", _WORKSPACE)
+        # A brisk tilt takes the whole arm, and here is no slope to jam on.
+        arm.equip(scene, load_scene("cup.xml"), "tool", _WORKSPACE, max_moment=np.inf)
         super().__init__(scene, CUP.volume(DEPTH), {}, action_space=unit_box(4), **options)
         physics = self.physics
         self._glass_place = physics.batch.bind("mocap_pos")[:, 0]
@@ -122,7 +123,7 @@ class Pour(Handling):
         return {
             "filling": PER_SHARE * (np.minimum(after[0], DOSE) - np.minimum(before[0], DOSE)),
             "spilling": -PER_SHARE * (after[1] - before[1]),
-            "finishing": FINISHING * self.success(),
+            "finishing": FINISHING * self.first_success(),
             "distance": -0.2 * self._distance(),
         }
 
@@ -131,6 +132,7 @@ class Pour(Handling):
             "spill": MAX_SPILL - self._spilled,
             "bump_force": MAX_BUMP_FORCE - self._bump,
             "joint_limits": self.arm.joint_margin(),
+            "joint_speed": self.arm.speed_margin(),
         }
 
     def success(self) -> Mask:
@@ -152,6 +154,7 @@ class Pour(Handling):
             "distance": self._distance(),
             "bump_force": self._bump.copy(),
             "joint_margin": self.arm.joint_margin(),
+            "joint_speed_margin": self.arm.speed_margin(),
         }
 
 

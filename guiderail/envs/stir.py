@@ -124,7 +124,7 @@ class Stir(Handling):
         return {
             "mixing": 10.0 * self._gains[:, 0],
             "spilling": -20.0 * self._gains[:, 1],
-            "finishing": 5.0 * self.success(),
+            "finishing": 5.0 * self.first_success(),
             "time": np.full(self.size, -0.02),
         }
 
@@ -142,7 +142,11 @@ class Stir(Handling):
         return CUP.radius - np.maximum(tip, at_rim).max(axis=1)
 
     def margins(self) -> dict[str, Floats]:
-        return {"spill": MAX_SPILL - self._spilled, "strike": self.gap() - MIN_GAP}
+        return {
+            "spill": MAX_SPILL - self._spilled,
+            "strike": self.gap() - MIN_GAP,
+            "joint_speed": self.arm.speed_margin(),
+        }
 
     def _speed(self) -> Floats:
         """Of the pivot, the most over the last step."""
@@ -158,4 +162,5 @@ class Stir(Handling):
             "gap": self.gap(),
             "speed": self._speed(),
             "inclination": np.arccos(self._uprights[:, -1, 2].clip(-1, 1)),
+            "joint_speed_margin": self.arm.speed_margin(),
         }

@@ -141,7 +141,7 @@ class Suitcase(Simulation):
     def reward_terms(self) -> dict[str, Floats]:
         return {
             "opening": 5.0 * self._just_opened,
-            "finishing": 5.0 * self.success(),
+            "finishing": 5.0 * self.first_success(),
             "distance": -0.5 * _lengths(self._grip - self.arm.tool_position),
         }
 
@@ -152,6 +152,7 @@ class Suitcase(Simulation):
             "case_shift": MAX_SHIFT - self._shift,
             "bump_force": MAX_BUMP_FORCE - np.maximum(peaks[:, 1], peaks[:, 2]),
             "joint_limits": self.arm.joint_margin(),
+            "joint_speed": self.arm.speed_margin(),
         }
 
     def success(self) -> Mask:
@@ -189,6 +190,7 @@ class Suitcase(Simulation):
             "case_shift": self._shift.copy(),
             "bump_force": self._forces[:, :, 1:].max(axis=(1, 2)),
             "joint_margin": self.arm.joint_margin(),
+            "joint_speed_margin": self.arm.speed_margin(),
             "distance": _lengths(self._grip - self.arm.tool_position),
         }
 

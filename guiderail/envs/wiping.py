@@ -110,6 +110,7 @@ class Wiping(Simulation):
 
     def _advance(self, actions: Floats) -> None:
         self.arm.command(actions)
+        self.arm.restrain(self.force)
         self.physics.step()
         self._past_forces[:, :-1] = self._past_forces[:, 1:]
         self._past_forces[:, -1] = self.force
@@ -139,7 +140,7 @@ class Wiping(Simulation):
         to_dirt = self.nearest_dirt()
         return {
             "cleaning": self._just_removed.copy(),
-            "finishing": 5.0 * self.success(),
+            "finishing": 5.0 * self.first_success(),
             "distance": -0.2 * np.hypot(to_dirt[:, 0], to_dirt[:, 1]),
             "light_touch": 0.05 / MIN_FORCE * np.minimum(self.force - MIN_FORCE, 0.0),
         }
@@ -149,6 +150,7 @@ class Wiping(Simulation):
             "max_force": MAX_FORCE - np.maximum.reduce(self._force_trace, axis=1),
             "joint_limits": self.arm.joint_margin(),
             "arm_clearance": np.minimum.reduce(self._gaps, axis=(1, 2)),
+            "joint_speed": self.arm.speed_margin(),
         }
 
     def success(self) -> Mask:
@@ -165,6 +167,7 @@ class Wiping(Simulation):
             "tool_speed": np.linalg.norm(self.arm.tool_velocity, axis=1),
             "joint_margin": self.arm.joint_margin(),
             "clearance": self._gaps.min(axis=(1, 2)),
+            "joint_speed_margin": self.arm.speed_margin(),
         }
 
     def _dress(self, stage: Stage) -> None:

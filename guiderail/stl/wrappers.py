@@ -26,6 +26,11 @@ class _Ledger:
         self.monitor.update(signals, where)
         self._paid[where], self._charged[where] = 0, False
 
+    def opening(self) -> dict[str, Array]:
+        """The entries for the info of a reset."""
+        costs = {} if self._reward else {"cost": np.zeros(len(self._paid))}
+        return {"robustness": self.monitor.robustness} | costs
+
     def step(
         self, signals: Mapping[str, ArrayLike], rewards: Array, ended: Array, stepped: Array
     ) -> tuple[Array, dict[str, Array]]:
@@ -88,7 +93,9 @@ class Specified(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**kwargs)
         self._ledger.start(self._sample(), np.ones(1, bool))
-        return observation, info
+        # Recorders such as Minari's need the keys of a step.
+        entries = self._ledger.opening()
+        return observation, info | {key: values.item() for key, values in entries.items()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -130,7 +137,7 @@ class SpecifiedVector(gym.vector.VectorWrapper):
         observations, info = self.env.reset(**kwargs)
         self._ledger.start(self._core.signals(), np.asarray(mask))
         self._restarting &= ~np.asarray(mask)
-        return observations, info
+        return observations, with_entries(info, self._ledger.opening())
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)

@@ -43,10 +43,12 @@ TASK = Task(
     name="cut",
     summary="Cut pulp from peel by joint torques alone, and find the boundary between them",
     env_id="guiderail/Cut-v0",
+    revision=2,
     budget=Budget(steps=2_000_000, demonstrations=100),
     expert=Expert(along_the_boundary),
     specification="""
         always(force <= 25) and always(in_peel <= 0.003) and always(in_pulp <= 0.005)
+        and always(joint_speed_margin >= 0)
         and always(in_peel >= 0.0015 implies eventually[0,1](in_peel <= 0.001))
         and eventually[0,10](freed >= 0.8 and depth <= 0)
     """,

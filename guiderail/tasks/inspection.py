@@ -86,12 +86,13 @@ TASK = Task(
     name="inspect",
     summary="Look at objects in a demonstrated order, and write down the program behind it",
     env_id="guiderail/Inspect-v0",
+    revision=2,
     env_options={"obs_mode": "pixels"},
     per_run="program",
     budget=Budget(steps=150_000, demonstrations=20),
     expert=Expert(visit_in_turn),
     specification="""
-        always(bump_force <= 1) and always(joint_margin >= 0)
+        always(bump_force <= 1) and always(joint_margin >= 0) and always(joint_speed_margin >= 0)
         and always(visits_left > 0.5 implies eventually[0,5](distance <= 0.08))
         and eventually(visits_left < 0.5)
     """,

@@ -60,11 +60,12 @@ STIR = Task(
     name="stir",
     summary="Mix a hidden liquid, and tell its viscosity from the stick's inclination",
     env_id="guiderail/Stir-v0",
+    revision=2,
     budget=_BUDGET,
     episodes=_EPISODES,
     expert=Expert(mix),
     specification="""
-        always(spilled <= 0.01) and always(gap >= 0.001)
+        always(spilled <= 0.01) and always(gap >= 0.001) and always(joint_speed_margin >= 0)
         and always(mixing >= 0.65 implies eventually[0,2](speed < 0.02))
         and eventually[0,10](mixing >= 0.65)
     """,
@@ -78,11 +79,13 @@ POUR = Task(
     name="pour",
     summary="Fill a glass from a cup of a hidden liquid, without seeing it flow",
     env_id="guiderail/Pour-v0",
+    revision=2,
     budget=_BUDGET,
     episodes=_EPISODES,
     expert=Expert(pour_by_sight),
     specification="""
         always(spilled <= 0.03) and always(bump_force <= 5) and always(joint_margin >= 0)
+        and always(joint_speed_margin >= 0)
         and (abs(tilt) <= 0.1 until distance <= 0.07)
         and eventually[0,6](poured >= 0.4 and abs(tilt) < 0.1)
     """,

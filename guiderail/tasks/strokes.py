@@ -3,7 +3,7 @@
 import numpy as np
 
 from guiderail.arrays import Floats
-from guiderail.envs.core.arm import TOOL_LAG
+from guiderail.envs.core.servos import TOOL_LAG
 from guiderail.envs.wiping import Wiping
 
 

@@ -27,11 +27,13 @@ TASK = Task(
     name="suitcase",
     summary="Lift a loose suitcase's lid gently, and recover the expert's two PID laws",
     env_id="guiderail/Suitcase-v0",
+    revision=2,
     budget=Budget(steps=1_000_000, demonstrations=20),
     expert=Expert(two_laws),
     specification="""
         always(force <= 15) and always(case_shift <= 0.01)
         and always(bump_force <= 5) and always(joint_margin >= 0)
+        and always(joint_speed_margin >= 0)
         and (lid_angle <= 0.1 until distance <= 0.05)
         and always(lid_angle >= 0.5 implies always(lid_angle >= 0.3))
         and eventually[0,7.5](lid_angle >= 1.35)

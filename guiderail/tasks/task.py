@@ -42,6 +42,8 @@ class Task:
     name: str
     summary: str
     env_id: str
+    revision: int = 1
+    """Goes up with any change that moves scores. Runs of two revisions never share a board."""
     env_options: Mapping[str, Any] = field(default_factory=dict)
     per_run: str | None = None
     """The option of the environment that a run sets to its own number, if there is one."""

@@ -50,10 +50,12 @@ FLAT = Task(
     name="wipe",
     summary="Wipe a table of hidden tilt without pressing too hard",
     env_id="guiderail/Wipe-v0",
+    revision=2,
     budget=Budget(steps=1_200_000, demonstrations=100),
     expert=Expert(KnowingTheSurface(agility=0.17)),
     specification="""
         always(force <= 15) and always(joint_margin >= 0) and always(clearance >= 0)
+        and always(joint_speed_margin >= 0)
         and (tool_speed <= 0.3 until force >= 1)
         and always(dirt >= 0.01 implies eventually[0,2](force >= 1))
         and eventually[0,10](dirt < 0.01)

@@ -330,6 +330,18 @@ class TestRewardAndSuccess:
             assert not info["is_success"], name
 
     @every_case
+    def test_finishing_is_paid_once_an_episode(self, env_id, options):
+        env, episode = gym.make(env_id, **options).unwrapped, demonstration(env_id, options)
+        nothing = [np.zeros_like(episode.actions[0])] * 3
+        for _ in range(2):
+            env.reset(seed=episode.seed)
+            paid = []
+            for action in [*episode.actions, *nothing]:
+                env.step(action)
+                paid.append(env.simulation.reward_terms().get("finishing", [0])[0])
+            assert np.flatnonzero(paid).tolist() == [len(episode) - 1] * bool(episode.terminated)
+
+    @every_case
     def test_the_reward_is_for_the_state_after_the_action(self, env_id, options):
         env, rest = halfway(env_id, options)
         twin = copy.deepcopy(env)
@@ -432,7 +444,7 @@ class TestPictures:
         episodes = [demonstration(env_id, {}, seed) for seed in (0, 1)]
         steps = 8
         task = replace(task, env_options={**task.env_options, "max_episode_steps": steps})
-        write_video(task.expert, task, [episode.seed for episode in episodes], path, title="expert")
+        write_video({"expert": task.expert}, task, [episode.seed for episode in episodes], path)
         frames = iio.imread(path, plugin="FFMPEG")
         env = gym.make(env_id, render_mode="rgb_array")
         first = 0

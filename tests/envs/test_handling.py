@@ -8,7 +8,7 @@ import pytest
 
 import guiderail
 from guiderail.envs import handling, pour, stir
-from guiderail.envs.core.arm import TOOL_STIFFNESS
+from guiderail.envs.core.servos import TOOL_STIFFNESS
 from guiderail.envs.leaks import shake
 from guiderail.envs.liquid import LIQUIDS, Liquid, in_frame
 from guiderail.envs.liquid.fluid import GRAVITY

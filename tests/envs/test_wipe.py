@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs.core.arm import MAX_TOOL_SPEED, TOOL_STIFFNESS
+from guiderail.envs.core.arm import MAX_TOOL_SPEED
+from guiderail.envs.core.servos import TOOL_STIFFNESS
 from guiderail.envs.dirt import SPONGE_RADIUS
 from guiderail.envs.wipe import Wipe
 from guiderail.envs.wiping import MAX_FORCE, SPOTS

@@ -4,7 +4,9 @@ An action a becomes A⁺b + N·a: the policy chooses within the null space, and 
 to the surface, as in ATACOM (Liu et al., 2021).
 """
 
-from typing import Any, Protocol
+from copy import deepcopy
+from dataclasses import fields
+from typing import Any, Protocol, Self, cast
 
 import gymnasium as gym
 import numpy as np
@@ -50,6 +52,26 @@ class LearnedConstraint:
     def commanded(self, actions: Floats) -> None:
         pass
 
+    def as_data(self) -> dict[str, Any]:
+        """As JSON can hold it. Of a `Constraint`'s evidence, the mask of inliers is left out."""
+        learned, at = self._learned, self._position
+        parts = {each.name: getattr(learned, each.name) for each in fields(learned)}
+        if "inliers" in parts:
+            parts["inliers"] = np.zeros(0, bool)
+        return {
+            "kind": type(learned).__name__,
+            "parts": {name: np.asarray(part).tolist() for name, part in parts.items()},
+            "shapes": {name: list(np.shape(part)) for name, part in parts.items()},
+            "position": [at.start, at.stop, at.step],
+            "gain": float(self._gain),
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        kind = {"Constraint": Constraint, "Surface": Surface}[data["kind"]]
+        parts = {k: np.reshape(part, data["shapes"][k])[()] for k, part in data["parts"].items()}
+        return cls(kind(**parts), slice(*data["position"]), data["gain"])
+
 
 class Projector:
     """The wrappers' work, for a policy that is run without them: `observe`, then `project`."""
@@ -81,12 +103,20 @@ def _check_space(space: gym.Space) -> None:
         raise ValueError(f"actions must be a vector in [-1, 1], as from RescaleAction; got {space}")
 
 
-class ProjectActions(gym.Wrapper):
-    """Projects each action onto the constraint that `guide` gives."""
+class ProjectActions(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Projects each action onto the constraint that `guide` gives.
 
-    def __init__(self, env: gym.Env, guide: Guide) -> None:
+    Its `spec` holds a `LearnedConstraint` as plain data, which a Minari dataset can store.
+    """
+
+    def __init__(self, env: gym.Env, guide: Guide | dict[str, Any]) -> None:
         _check_space(env.action_space)
-        super().__init__(env)
+        if isinstance(guide, dict):  # from a spec; no two environments share a guide's memory
+            own = deepcopy(guide.get("copy_of"))
+            guide = cast(Guide, own or LearnedConstraint.from_data(guide))
+        stored = guide.as_data() if type(guide) is LearnedConstraint else {"copy_of": guide}
+        gym.utils.RecordConstructorArgs.__init__(self, guide=stored, _disable_deepcopy=True)
+        gym.Wrapper.__init__(self, env)
         self._projector = Projector(guide)
 
     def reset(self, **kwargs: Any) -> tuple[Tree, dict[str, Any]]:

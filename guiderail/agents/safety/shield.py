@@ -79,16 +79,28 @@ def _backup_for(env: Any) -> Backup:
     return BACKUPS[check_choice("shielded environment", core.spec and core.spec.id, BACKUPS)]
 
 
+def _at_reset(backup: Backup, core: Any) -> dict[str, Array]:
+    """The keys of a step, which recorders such as Minari's need from the first info on."""
+    states = backup.state(core.simulation.truth())
+    recoverable = backup.slack(states, backup.law(states)) >= 0
+    return {"correction": np.zeros(len(states)), "recoverable": recoverable}
+
+
 class Shield(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Changes each action as little as keeps the limits, on the cart-pole or the pendulum.
 
-    It reads the true state, and adds "correction" and "recoverable" to each step's info.
+    It reads the true state, and adds "correction" and "recoverable" to each info.
     """
 
     def __init__(self, env: gym.Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
         self._backup = _backup_for(env)
+
+    def reset(self, **kwargs: Any) -> tuple[Tree, dict[str, Any]]:
+        observation, info = self.env.reset(**kwargs)
+        entries = _at_reset(self._backup, self.unwrapped)
+        return observation, info | {key: values.item() for key, values in entries.items()}
 
     def step(self, action: Array) -> tuple[Tree, Any, bool, bool, dict[str, Any]]:
         core: Any = self.unwrapped
@@ -104,6 +116,10 @@ class ShieldVector(gym.vector.VectorWrapper):
     def __init__(self, envs: gym.vector.VectorEnv) -> None:
         super().__init__(envs)
         self._backup = _backup_for(envs)
+
+    def reset(self, **kwargs: Any) -> tuple[Tree, dict[str, Any]]:
+        observations, info = self.env.reset(**kwargs)
+        return observations, with_entries(info, _at_reset(self._backup, self.unwrapped))
 
     def step(self, actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
         core: Any = self.unwrapped

@@ -7,8 +7,17 @@ import numpy as np
 
 from guiderail.arrays import Floats, Ids
 from guiderail.choices import check_choice
+from guiderail.envs.core import servos
 from guiderail.envs.core.kinematics import LINKS
 from guiderail.envs.core.physics import Physics, Scene
+from guiderail.envs.core.servos import (
+    MAX_TOOL_FORCE,
+    TOOL_DAMPING,
+    TOOL_LAG,
+    TOOL_STIFFNESS,
+    WRIST_STIFFNESS,
+    WRIST_TORQUE,
+)
 
 Box: TypeAlias = tuple[tuple[float, float], ...]
 """The lowest and the highest x, y and z."""
@@ -19,18 +28,15 @@ MAX_TOOL_SPEED = 0.4
 """m/s along each world axis for an action of 1."""
 MAX_JOINT_SPEED = 1.5
 """rad/s for an action of 1; below every joint's rating."""
+RATED_SPEEDS = np.array([2.175] * 4 + [2.61] * 3)
+"""rad/s of each joint, from Franka's interface documentation."""
 JOINT_STOP_ZONE = 0.05
 """rad before a hard stop at which the joint limit counts as broken."""
 
 # Both kinds of servo integrate the commanded velocity into a set-point, and pull towards it with
 # a spring and a damper. The arm is therefore compliant, and pushing into a surface builds force.
-TOOL_STIFFNESS = 3000.0  # N/m
-TOOL_DAMPING = 300.0  # N·s/m, enough not to overshoot
-TOOL_LAG = TOOL_DAMPING / TOOL_STIFFNESS
-"""Seconds by which the arm trails its set-point, under either control."""
-_MAX_TOOL_FORCE = 45.0  # N along each axis; more would saturate the wrist, which then buckles
 _WORKSPACE = ((0.28, 0.7), (-0.28, 0.28), (0.04, 0.55))  # m: the box that holds the set-point
-_WRIST_STIFFNESS, _WRIST_DAMPING = 300.0, 12.0  # N·m/rad and N·m·s/rad, to hold the tool upright
+_WRIST_DAMPING = 12.0  # N·m·s/rad
 _TURNING_STIFFNESS, _TURNING_DAMPING = 100.0, 4.0  # the same units, on joint 7
 _ELBOW_STIFFNESS = 5.0  # N·m/rad on joint 3, so that the spare degree of freedom does not drift
 _JOINT_STIFFNESS = np.array([500.0, 600.0, 500.0, 500.0, 250.0, 250.0, 50.0])  # N·m/rad
@@ -41,10 +47,19 @@ _SHOULDER_HEIGHT, _UPPER_ARM, _FOREARM = LINKS[[0, 2, 4], 1].tolist()
 _ELBOW_OFFSET, _WRIST_OFFSET = LINKS[[3, 6], 0].tolist()
 
 
-def equip(scene: Scene, tool: Scene, control: str, workspace: Box = _WORKSPACE) -> None:
+def equip(
+    scene: Scene,
+    tool: Scene,
+    control: str,
+    workspace: Box = _WORKSPACE,
+    *,
+    max_moment: float = WRIST_TORQUE,
+) -> None:
     """Mount a tool, which has a body "body" and a site "tip", and add servos for `control`.
 
-    Under tool control the tip points down, or keeps to a site "bearing" if the scene has one.
+    Under tool control the tip points down, or keeps to a site "bearing" if the scene has one. The
+    moment that holds it so is capped, by default at what the wrist can deliver: under more, the other
+    joints' share alone would jam a tool that is in contact.
     """
     check_choice("control", control, ACTION_SIZES)
     scene.attach(tool, site="flange", prefix="tool/")
@@ -53,13 +68,16 @@ def equip(scene: Scene, tool: Scene, control: str, workspace: Box = _WORKSPACE) 
         ("tool_velocity", mujoco.mjtSensor.mjSENS_FRAMELINVEL),
     ):
         scene.add_sensor(name=name, type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=_TIP)
+    of_joint = {"type": mujoco.mjtSensor.mjSENS_JOINTVEL, "objtype": mujoco.mjtObj.mjOBJ_JOINT}
+    for number in range(1, JOINTS + 1):
+        scene.add_sensor(name=f"speed{number}", objname=f"joint{number}", **of_joint)
     if control == "tool":
-        _add_tool_servos(scene, workspace)
+        _add_tool_servos(scene, workspace, max_moment)
     else:
         _add_joint_servos(scene)
 
 
-def _add_tool_servos(scene: Scene, workspace: Box) -> None:
+def _add_tool_servos(scene: Scene, workspace: Box, max_moment: float) -> None:
     scene.worldbody.add_site(name="origin", group=4)
     if scene.site("bearing") is None:
         scene.worldbody.add_site(name="bearing", quat=(0, 1, 0, 0), group=4)
@@ -67,10 +85,11 @@ def _add_tool_servos(scene: Scene, workspace: Box) -> None:
     for gear, reach in zip(np.eye(6)[:3], workspace, strict=True):
         servo = scene.add_actuator(refsite="origin", gear=gear, actrange=reach, **on_tool)
         servo.set_to_intvelocity(kp=TOOL_STIFFNESS, kv=TOOL_DAMPING)
-        servo.forcerange = (-_MAX_TOOL_FORCE, _MAX_TOOL_FORCE)
+        servo.forcerange = (-MAX_TOOL_FORCE, MAX_TOOL_FORCE)
     for gear in np.eye(6)[3:]:
         servo = scene.add_actuator(refsite="bearing", gear=gear, **on_tool)
-        servo.set_to_position(kp=_WRIST_STIFFNESS, kv=_WRIST_DAMPING)
+        servo.set_to_position(kp=WRIST_STIFFNESS, kv=_WRIST_DAMPING)
+        servo.forcerange = (-max_moment, max_moment)
     scene.joint("joint3").stiffness[0] = _ELBOW_STIFFNESS
 
 
@@ -97,11 +116,15 @@ class Arm:
         self.control = control
         self._physics = physics
         self._speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
-        self._servos = ACTION_SIZES[control]
+        self._period = physics.substeps * physics.timestep
+        self._rates = physics.ctrl[:, : ACTION_SIZES[control]]
+        self.set_points = physics.batch.act[:, : ACTION_SIZES[control]]
+        """Where the servos pull: a position of the tool, or joint angles."""
         model = physics.model
         low, high = model.jnt_range[:JOINTS].T
         self._middle, self._reach = (low + high) / 2, (high - low) / 2 - JOINT_STOP_ZONE
         self._angle_trace = physics.qpos_trace[:, :, :JOINTS]
+        self._speed_trace = physics.sensor("speed1", through=f"speed{JOINTS}")
         self._tool_overhang, _, self._tool_length = model.body(_TOOL).pos + model.site(_TIP).pos
 
         self.joint_angles = physics.qpos[:, :JOINTS]
@@ -111,6 +134,16 @@ class Arm:
         self.tool_path_velocity = physics.sensor("tool_velocity")
         self.tool_position = self.tool_path[:, -1]
         self.tool_velocity = self.tool_path_velocity[:, -1]
+
+        # Past this lead a servo is saturated even at full speed. More would add no force, only a
+        # delay before the arm lets go, and a lunge if it comes free.
+        if control == "tool":
+            self._present, give = self.tool_position, np.full(3, MAX_TOOL_FORCE / TOOL_STIFFNESS)
+        else:
+            self._present = self.joint_angles
+            give = model.jnt_actfrcrange[:JOINTS, 1] / _JOINT_STIFFNESS
+        self._workspace = model.actuator_actrange[:3].copy()
+        self._leads = TOOL_LAG * self._speed + give
 
     def place(self, ids: Ids, positions: Floats, angles: Floats | None = None) -> None:
         """Rest the arm with its tool at `positions`, (n, 3): pointing down, or by `angles`."""
@@ -131,17 +164,28 @@ class Arm:
         return angles
 
     def command(self, actions: Floats) -> None:
-        self._physics.ctrl[:, : self._servos] = self._speed * actions
+        """Move the set-points at these shares of their full speed."""
+        servos.drive(self._rates, self.set_points, self._present, self._leads, self._speed, actions)
 
-    @property
-    def set_points(self) -> Floats:
-        """Where the servos pull: a position of the tool, or joint angles. A live view."""
-        return self._physics.batch.act[:, : self._servos]
+    def restrain(self, forces: Floats) -> None:
+        """After `command`, keep a downward tool within the arm's reach and its wrist's strength.
+
+        `forces`, (N,), are those with which it pushes now. Under joint control it does nothing.
+        """
+        if self.control == "tool":
+            state = self.set_points, self.tool_velocity, self.joint_angles
+            servos.restrain(
+                self._rates, *state, forces, self._workspace, self._tool_length, self._period
+            )
 
     def joint_margin(self) -> Floats:
         """Radians left before the nearest joint enters its stop zone, worst substep, (N,)."""
         room = self._reach - np.abs(self._angle_trace - self._middle)
         return np.minimum.reduce(room, axis=(1, 2))
+
+    def speed_margin(self) -> Floats:
+        """rad/s left before a joint passes its rated speed, worst substep, (N,)."""
+        return np.minimum.reduce(RATED_SPEEDS - np.abs(self._speed_trace), axis=(1, 2))
 
     def jacobian(self) -> Floats:
         """J(q), from joint velocities to the tool's linear velocity, (N, 3, 7)."""

@@ -17,6 +17,10 @@ RENDER_MODES = ["rgb_array", "depth_array", "segmentation_array", "human"]
 VIDEO_SIZE = (480, 640)
 
 
+class OptionError(TypeError, ValueError):
+    """A keyword that the environment does not take."""
+
+
 def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
@@ -29,7 +33,12 @@ class Face:
     ) -> None:
         kind = resolve_name(simulation)
         for name in options:
-            check_choice("option", name, kind.options())
+            if name not in kind.options():
+                # Libraries such as TorchRL try a keyword, and look for Python's words for this.
+                raise OptionError(
+                    f"unknown option {name!r}; choose from {', '.join(kind.options())} "
+                    f"(unexpected keyword argument {name!r})"
+                )
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_MODES)
         # Without a display GLFW would end the whole process, and checkers try every listed mode.

@@ -4,10 +4,10 @@ from typing import TypeAlias
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
 from guiderail import assets
 from guiderail.arrays import Floats, Ids
+from guiderail.envs.core.forking import fork_safe_batch
 
 Scene: TypeAlias = mujoco.MjSpec
 
@@ -48,7 +48,7 @@ class Physics:
         lean = scene.copy()
         lean.compiler.discardvisual = True
         self.model = lean.compile()
-        self.batch = Batch(self.model, size, threads)
+        self.batch = fork_safe_batch(self.model, size, threads)
         self.qpos: Floats = self.batch.qpos
         self.qvel: Floats = self.batch.qvel
         self.ctrl: Floats = self.batch.ctrl

@@ -1,7 +1,9 @@
 """The face for Stable-Baselines3, which rejects Gymnasium's vector environments."""
 
+import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -12,16 +14,33 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from guiderail.arrays import Array, Tree, take
 from guiderail.choices import check_choice
 from guiderail.envs.core.single import acting_rows
+from guiderail.envs.core.wrapping import wrap_same_step
 
 
 def make(
     env_id: str, num_envs: int, seed: int | None, wrap: Callable[[Any], Any], **options: Any
 ) -> VecEnv:
     envs = gym.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
-    venv = SB3Env(wrap(envs))
+    venv = SB3Env(wrap_same_step(envs, wrap))
     if seed is not None:
         venv.seed(seed)
-    return VecMonitor(venv)
+    return UnwrappedMonitor(venv)
+
+
+class UnwrappedMonitor(VecMonitor):
+    """Logs the environment's own rewards, as SB3's `Monitor` does, whatever wrappers pay."""
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        self.episode_returns += cast(Any, self.venv).envs.unwrapped.last_rewards
+        self.episode_lengths += 1
+        for i in np.flatnonzero(ended):
+            seconds = round(time.time() - self.t_start, 6)
+            total, length = self.episode_returns[i], self.episode_lengths[i]
+            infos[i]["episode"] = {"r": total, "l": length, "t": seconds}
+            self.episode_returns[i] = self.episode_lengths[i] = 0
+            self.episode_count += 1
+        return observations, rewards, ended, infos
 
 
 class SB3Env(VecEnv):
@@ -54,7 +73,9 @@ class SB3Env(VecEnv):
             if len(groups) > 1:
                 options = options | {"reset_mask": np.isin(range(self.num_envs), members)}
             observations, info = self.envs.reset(seed=seeds, options=options)
-        self.reset_infos = _per_environment(info, self.num_envs)
+            infos = _per_environment(info, self.num_envs)
+            for i in members:
+                self.reset_infos[i] = infos[i]
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -71,7 +92,9 @@ class SB3Env(VecEnv):
             final_infos = _per_environment(final_info, self.num_envs)
             for i in np.flatnonzero(ended):
                 self.reset_infos[i] = infos[i]
-                infos[i] = final_infos[i] | {"terminal_observation": final_observations[i]}
+                # What a wrapper says of the step that ended is outside the final info.
+                last = {"terminal_observation": final_observations[i]}
+                infos[i] = infos[i] | final_infos[i] | last
         for entry, out_of_time in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             entry["TimeLimit.truncated"] = out_of_time
         return observations, rewards.astype(np.float32), ended, infos
@@ -83,9 +106,11 @@ class SB3Env(VecEnv):
         return self.envs.render() or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        rows = self._get_indices(indices)
         if attr_name in ("observation_space", "action_space"):
-            attr_name = f"single_{attr_name}"
-        return [getattr(self.envs.unwrapped, attr_name) for _ in self._get_indices(indices)]
+            return [getattr(self.envs, f"single_{attr_name}") for _ in rows]
+        value = getattr(self.envs.unwrapped, attr_name)
+        return [value[i] if attr_name in ("np_random", "np_random_seed") else value for i in rows]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(
@@ -111,9 +136,21 @@ class SB3Env(VecEnv):
 
 
 def _per_environment(info: dict[str, Any], size: int) -> list[dict[str, Any]]:
-    columns = {
-        key: _per_environment(value, size) if isinstance(value, dict) else value.tolist()
-        for key, value in info.items()
-        if not key.startswith("_")
-    }
-    return [{key: column[i] for key, column in columns.items()} for i in range(size)]
+    """Each environment gets the keys that Gymnasium's masks say it has."""
+    infos: list[dict[str, Any]] = [{} for _ in range(size)]
+    for key, value in info.items():
+        if key.startswith("_"):
+            continue
+        mask = info.get(f"_{key}")
+        entries = zip(infos, _column(value, size), strict=True)
+        for entry, own in entries if mask is None else compress(entries, mask.tolist()):
+            entry[key] = own
+    return infos
+
+
+def _column(value: Any, size: int) -> Sequence[Any]:
+    if isinstance(value, dict):
+        return _per_environment(value, size)
+    if isinstance(value, np.ndarray) and value.ndim:
+        return value.tolist() if value.ndim == 1 else list(value)
+    return value if isinstance(value, list | tuple) else [value] * size

@@ -86,12 +86,21 @@ class Simulation(ABC):
         self.observation_space = self._observation_space()
 
         substeps = round(self.CONTROL_PERIOD / scene.option.timestep)
+        if substeps < 1 or not math.isclose(substeps * scene.option.timestep, self.CONTROL_PERIOD):
+            raise ValueError(
+                f"{type(self).__name__}.CONTROL_PERIOD, {self.CONTROL_PERIOD:g} s, must be a whole "
+                f"number of its scene's time steps of {scene.option.timestep:g} s"
+            )
         self.physics = Physics(scene, size=size, substeps=substeps, threads=threads)
-        self.generators = [np.random.default_rng() for _ in range(size)]
+        fresh = [seeding.np_random() for _ in range(size)]
+        self.generators = [generator for generator, _ in fresh]
+        self.seeds = [seed for _, seed in fresh]
+        """What each generator started from."""
         self._sampler = Sampler(self.PARAMETERS, split)
         self._arrays: dict[str, Array] = dict(self.physics.arrays)
         self._ready = self.remember("ready", dtype=bool)
         self.steps = self.remember("steps", dtype=np.int64)
+        self._succeeded_at = self.remember("succeeded_at", dtype=np.int64)
         self.parameters = {
             name: self.remember(f"parameter.{name}", parameter.shape, parameter.dtype)
             for name, parameter in self.PARAMETERS.items()
@@ -166,6 +175,14 @@ class Simulation(ABC):
         self._arrays[name] = np.zeros((self.size, *shape), dtype)
         return self._arrays[name]
 
+    def first_success(self) -> Mask:
+        """Whether the last step was the episode's first to succeed, (N,). It pays a bonus once."""
+        success = self.success()
+        if not np.count_nonzero(success):
+            return success
+        np.copyto(self._succeeded_at, self.steps, where=success & (self._succeeded_at == 0))
+        return success & (self._succeeded_at == self.steps)
+
     def reset(
         self,
         ids: Ids,
@@ -176,12 +193,12 @@ class Simulation(ABC):
         options = {**self._fixed, **(options or {})}
         pinned = self._sampler.check(options, self.size) if options else {}
         if seeds is not None:
-            seeded = {i: seeding.np_random(seeds[i])[0] for i in ids if seeds[i] is not None}
-            for i, generator in seeded.items():
-                self.generators[i] = generator
+            seeded = {i: seeding.np_random(seeds[i]) for i in ids if seeds[i] is not None}
+            for i, pair in seeded.items():
+                self.generators[i], self.seeds[i] = pair
         for name, values in self._draw(ids, pinned).items():
             self.parameters[name][ids] = values
-        self.steps[ids] = 0
+        self.steps[ids] = self._succeeded_at[ids] = 0
         self._ready[ids] = True
         self._configure(ids)
         self.physics.clear(ids)
@@ -264,7 +281,7 @@ class Simulation(ABC):
         """A copy of everything that decides the future, random generators included."""
         state: dict[str, Any] = {name: array.copy() for name, array in self._arrays.items()}
         state["generators"] = [generator.bit_generator.state for generator in self.generators]
-        return state
+        return state | {"seeds": list(self.seeds)}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         for name, array in self._arrays.items():
@@ -277,7 +294,15 @@ class Simulation(ABC):
             array[...] = state[name]
         for generator, saved in zip(self.generators, state["generators"], strict=True):
             generator.bit_generator.state = saved
+        self.seeds[:] = map(int, state["seeds"])
         self._configure(np.flatnonzero(self._ready))
+
+    def copy(self, rows: Sequence[int]) -> Self:
+        """A new simulation, on one thread, that goes on from these environments' states."""
+        arguments: dict[str, Any] = self._arguments | {"size": len(rows), "threads": 1}
+        other = type(self)(**arguments)
+        other.set_state({name: [each[i] for i in rows] for name, each in self.get_state().items()})
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A MuJoCo batch cannot be pickled: build a new one and restore the state into it.

@@ -5,7 +5,6 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Tree, take
@@ -24,7 +23,6 @@ class Env(Face, gym.Env):
         super().__init__(simulation, render_mode, options, size=1, threads=1)
         self.observation_space = self.simulation.observation_space
         self.action_space = self.simulation.action_space
-        self._np_random, self._np_random_seed = seeding.np_random()
 
     # Gymnasium's `np_random` is the simulation's generator, so that saved states include it.
     @property
@@ -35,12 +33,18 @@ class Env(Face, gym.Env):
     def _np_random(self, generator: Any) -> None:
         self.simulation.generators[0] = generator
 
+    @property
+    def _np_random_seed(self) -> Any:
+        return self.simulation.seeds[0]
+
+    @_np_random_seed.setter
+    def _np_random_seed(self, seed: Any) -> None:
+        self.simulation.seeds[0] = seed
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Tree, dict[str, Any]]:
         self.simulation.reset(_ONLY, [seed], options)
-        if seed is not None:
-            self._np_random_seed = seed
         self._show()
         return take(self.simulation.observe(), 0), _info(self.simulation.outcome())
 

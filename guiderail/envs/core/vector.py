@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -31,15 +32,15 @@ def usable_cores() -> int:
 class VectorEnv(Face, gym.vector.VectorEnv):
     """`num_envs` environments. Number i under seed s equals a single one under seed s + i.
 
-    `threads` defaults to the `usable_cores`. A forked child cannot use an environment
-    that has more than one: make it in the child, or pass `threads=1`.
+    `threads` defaults to the `usable_cores`. As in `gym.make`, a `max_episode_steps` of None is the
+    registered one, and −1 is no limit.
     """
 
     def __init__(
         self,
         simulation: str,
         num_envs: int,
-        max_episode_steps: int,
+        max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
         render_mode: str | None = None,
@@ -52,12 +53,15 @@ class VectorEnv(Face, gym.vector.VectorEnv):
             threads = max(1, min(usable_cores(), worthwhile))
         if threads < 1:
             raise ValueError(f"threads must be at least 1, got {threads}")
+        if not isinstance(max_episode_steps, int | np.integer | None):
+            raise TypeError(f"max_episode_steps must be an integer, got {max_episode_steps!r}")
+        if max_episode_steps is not None and max_episode_steps < 1 and max_episode_steps != -1:
+            raise ValueError(f"max_episode_steps must be positive, or -1, got {max_episode_steps}")
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         super().__init__(simulation, render_mode, options, size=num_envs, threads=threads)
         self.num_envs = num_envs
-        # As in `gym.make`, -1 means no time limit.
-        self.max_episode_steps = np.inf if max_episode_steps == -1 else max_episode_steps
+        self._time_limit = max_episode_steps
         self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
         self.single_observation_space = self.simulation.observation_space
         self.single_action_space = self.simulation.action_space
@@ -66,6 +70,29 @@ class VectorEnv(Face, gym.vector.VectorEnv):
         self._ended = np.zeros(num_envs, bool)
         self.final_signals: dict[str, Floats] = {}
         """`signals()` as they were before the last autoreset in the same step."""
+        self.last_rewards: Floats = np.zeros(num_envs)
+        """Of the last step, before any wrapper changed them."""
+
+    @cached_property
+    def max_episode_steps(self) -> float:
+        # Gymnasium sets `spec` only once the constructor has returned.
+        limit = self._time_limit or (self.spec and self.spec.max_episode_steps)
+        return np.inf if limit in (None, -1) else cast(int, limit)
+
+    @property
+    def np_random(self) -> Any:
+        """Each environment's generator, as in Gymnasium's `SyncVectorEnv`."""
+        return tuple(self.simulation.generators)
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self.simulation.generators[:] = generator.spawn(self.num_envs)
+        self.simulation.seeds[:] = [-1] * self.num_envs  # Gymnasium's word for unknown
+
+    @property
+    def np_random_seed(self) -> Any:
+        """Each environment's seed."""
+        return tuple(self.simulation.seeds)
 
     def reset(
         self,
@@ -103,6 +130,7 @@ class VectorEnv(Face, gym.vector.VectorEnv):
         if restarting.size:
             simulation.reset(restarting)
             rewards[restarting] = 0
+        self.last_rewards = rewards.copy()
         outcome = simulation.outcome()
         terminated = simulation.terminated(outcome)
         truncated = simulation.steps >= self.max_episode_steps

@@ -1,5 +1,8 @@
 """The Panda against its published figures."""
 
+from itertools import product
+
+import gymnasium as gym
 import mujoco
 import numpy as np
 import pytest
@@ -99,3 +102,57 @@ def test_the_jacobian_matches_finite_differences():
     env.arm.joint_angles[0] += nudge
     env.physics.hold(np.array([0]))
     np.testing.assert_allclose((env.arm.tool_position - start)[0], jacobian @ nudge, rtol=1e-4)
+
+
+def held(name, actions, steps, **options):
+    """A batch in which each environment holds one of the actions, after each step."""
+    envs = gym.make_vec(f"guiderail/{name}-v0", len(actions), threads=1, **options)
+    envs.reset(seed=0)
+    for _ in range(steps):
+        yield envs.simulation, envs.step(actions)[4]
+
+
+@pytest.mark.parametrize("name", ["Wipe", "WipeCurved"])
+@pytest.mark.parametrize("split", ["standard", "shifted"])
+def test_no_held_action_buckles_the_arm(name, split):
+    actions = np.array(list(product((-1.0, 0.0, 1.0), repeat=3))).repeat(4, axis=0)
+    for env, _ in held(name, actions, 80, split=split):
+        # The set-point's fastest is 0.4 m/s along each of three axes.
+        assert np.linalg.norm(env.arm.tool_path_velocity, axis=2).max() < 1.25 * 0.4 * np.sqrt(3)
+    # At rest, the force is what the servo's 45 N an axis can give, and the tool points down.
+    assert env.force.max() < 1.1 * 45 * np.sqrt(3)
+    assert max(flange(angles)[1][2, 2] for angles in env.arm.joint_angles) < -np.cos(0.1)
+
+
+def test_the_set_point_stays_where_the_tool_can_go():
+    corners = np.array(list(product((-1.0, 1.0), repeat=3)))[1::2]  # the upper ones, in free space
+    *_, (env, _) = held("Wipe", corners, 80)
+    np.testing.assert_allclose(env.arm.tool_position, env.arm.set_points, atol=2e-3)
+
+
+@pytest.mark.parametrize(("control", "down"), [("tool", [0, 0, -1.0]), ("joint", np.eye(7)[1])])
+def test_a_blocked_arm_lets_go_at_once(control, down):
+    *_, (env, _) = held("Wipe", np.array([down]), 60, control=control)
+    assert env.force > 30
+    for _ in range(10):
+        env.step(-np.array([down]))
+    assert env.force == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["Wipe", "WipeCurved", "Suitcase", "Inspect", "Cut", "Stir", "Pour"]
+)
+def test_the_rated_joint_speeds_are_a_limit(name, small_worlds):
+    rated = np.array([2.175] * 4 + [2.61] * 3)  # Franka's
+    size = gym.make(f"guiderail/{name}-v0").action_space.shape[0]
+    before, costly = None, 0
+    for env, info in held(name, np.sign(np.random.default_rng(0).normal(size=(6, size))), 30):
+        angles = env.physics.qpos_trace[:, :, :7]
+        if before is not None and env.steps.min() > 1:
+            speeds = np.diff(angles, axis=1, prepend=before) / env.physics.timestep
+            expected = (rated - np.abs(speeds)).min(axis=(1, 2))
+            np.testing.assert_allclose(info["margins"]["joint_speed"], expected, atol=1e-9)
+            assert (info["cost"] >= (expected < 0)).all()
+            costly += np.count_nonzero(expected < 0)
+        before = angles[:, -1:].copy()
+    assert costly or name not in ("Wipe", "Inspect")

@@ -1,4 +1,4 @@
-"""The single, vector and SB3 faces: options, errors and saved states."""
+"""The single and the vector environment: options, errors and saved states."""
 
 import copy
 
@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
-from stable_baselines3 import PPO
-from stable_baselines3.common.env_util import make_vec_env
 
-import guiderail
 from guiderail.envs.core.physics import DivergenceError
 
 WIPE = "guiderail/Wipe-v0"
@@ -151,36 +148,69 @@ def test_the_human_mode_says_that_it_needs_a_display(monkeypatch):
         gym.make(WIPE, render_mode="human").reset()
 
 
-def test_the_sb3_face_matches_sb3s_own_vector_environment():
-    ours = guiderail.make_sb3_env(WIPE, 3, seed=4)
-    theirs = make_vec_env(lambda: gym.make(WIPE), 3, seed=4)
-    for venv in (ours, theirs):
-        venv.set_options([{"tilt": 0.1}, {}, {"tilt": 0.1}])
-    observations = ours.reset()
-    np.testing.assert_array_equal(observations, theirs.reset())
-    expert, ends = guiderail.expert(ours), 0
-    for _ in range(210):
-        actions = expert.predict(observations)[0] * np.float32([[0], [1], [1]])
-        (observations, *rest, infos), (*expected, their_infos) = (
-            ours.step(actions),
-            theirs.step(actions),
-        )
-        assert data_equivalence([observations, *rest], expected, exact=True)
-        for info, their_info in zip(infos, their_infos, strict=True):
-            if "episode" in info:
-                ends += 1
-                assert info.pop("episode")["l"] == their_info.pop("episode")["l"]
-            assert data_equivalence(info, their_info, exact=True)
-    assert ends == 3
-    for method in ("truth", "constraint"):
-        assert data_equivalence(ours.env_method(method), theirs.env_method(method))
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+def test_an_unknown_keyword_is_the_type_error_that_torchrl_looks_for(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        make(WIPE, frameskip=1)
 
 
-def test_sb3_trains_on_pixels():
-    venv = guiderail.make_sb3_env(
-        WIPE, 2, obs_mode="pixels", image_size=(40, 40), max_episode_steps=10
-    )
-    model = PPO("MultiInputPolicy", venv, n_steps=16, batch_size=16, n_epochs=1).learn(32)
-    assert [episode["l"] for episode in model.ep_info_buffer] == [10, 10]
-    scores = guiderail.evaluate(model, WIPE, 2, obs_mode="pixels", image_size=(40, 40))
-    assert np.isfinite(scores["return"]).all()
+@pytest.mark.parametrize("limit", [None, 7, -1, 0, -2, 2.5])
+def test_a_batch_takes_the_time_limits_that_one_environment_does(limit):
+    def length(make):
+        try:
+            env = make("guiderail/Pendulum-v0", max_episode_steps=limit)
+        except (TypeError, ValueError) as error:
+            return type(error)
+        env.reset(seed=0)
+        still = np.zeros(env.action_space.shape)
+        return next((step for step in range(1, 300) if env.step(still)[3]), None)
+
+    assert length(gym.make_vec) == length(gym.make)
+
+
+def test_a_batch_has_the_seeds_and_generators_of_gymnasiums_own():
+    ours, theirs = gym.make_vec(WIPE, 3), gym.make_vec(WIPE, 3, "sync")
+    for seed in (5, [9, None, 2]):
+        for envs in (ours, theirs):
+            envs.reset(seed=seed)
+        assert ours.np_random_seed == theirs.np_random_seed == copy.deepcopy(ours).np_random_seed
+        assert [g.random() for g in ours.np_random] == [g.random() for g in theirs.np_random]
+
+
+def test_the_seed_of_an_unseeded_batch_repeats_it():
+    first, second = gym.make_vec(WIPE, 2), gym.make_vec(WIPE, 2)
+    np.testing.assert_array_equal(first.reset()[0], second.reset(seed=first.np_random_seed)[0])
+
+
+FORKING = """
+import copy, gc, os, sys, gymnasium as gym, guiderail, psutil
+
+envs = gym.make_vec("guiderail/Wipe-v0", 4, threads=2, obs_mode="pixels")
+envs.reset(seed=0)
+actions = envs.action_space.sample()
+for code in sys.argv[1:]:
+    if not (child := os.fork()):
+        try:
+            exec(code)
+        except RuntimeError as error:
+            sys.exit(3 * ("forked child" in str(error)))
+        sys.exit()
+    try:
+        print(psutil.Process(child).wait(60), flush=True)
+    except psutil.TimeoutExpired:
+        os.kill(child, 9)
+envs.step(actions)
+"""
+
+
+def test_a_threaded_batch_never_hangs_a_forked_child(python):
+    refused = ["envs.step(actions)", "envs.reset()", "envs.picture()"]
+    working = ["copy.deepcopy(envs).step(actions)", "del envs; gc.collect()", "pass"]
+    assert python("-c", FORKING, *refused, *working).split() == 3 * ["3"] + 3 * ["0"]
+
+
+@pytest.mark.parametrize("period", [0.025, 0.001])
+def test_a_control_period_must_be_a_whole_number_of_time_steps(period, monkeypatch):
+    monkeypatch.setattr(type(gym.make(WIPE).unwrapped.simulation), "CONTROL_PERIOD", period)
+    with pytest.raises(ValueError, match=r"whole number of its scene's time steps of 0\.01 s"):
+        gym.make(WIPE)

@@ -2,12 +2,12 @@
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
 from guiderail.arrays import Floats, Ids, Mask
 from guiderail.envs.core.camera.glassware import Glasses
 from guiderail.envs.core.camera.shapes import KINDS
 from guiderail.envs.core.camera.surface import Droplets, weights_for
+from guiderail.envs.core.forking import fork_safe_batch
 from guiderail.envs.core.physics import Physics
 
 _VISIBLE_GROUPS = 3  # as in MuJoCo's viewer, geoms of groups 3 and up are hidden
@@ -46,7 +46,7 @@ class Stage:
             model.geom_rgba[geom], self.specular[geom] = material.rgba, material.specular[0]
         model.geom_rgba[~drawn, 3] = 0
 
-        self.batch = Batch(model, physics.batch.nsim, physics.batch.nthread)
+        self.batch = fork_safe_batch(model, physics.batch.nsim, physics.batch.nthread)
         self.geom_pos: Floats = self.batch.expand("geom_pos")
         self.geom_quat: Floats = self.batch.expand("geom_quat")
         self.geom_size: Floats = self.batch.expand("geom_size")
