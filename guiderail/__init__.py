@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from guiderail.tasks import expert, specification
+from guiderail.tasks import expert, resolve, specification
 from guiderail.tasks.counterexample import Counterexample
 from guiderail.tasks.demonstrations import demonstrations
 from guiderail.tasks.evaluation import evaluate
@@ -39,9 +39,11 @@ def make_sb3_env(
 ) -> "VecEnv":
     """The batch of `gym.make_vec` as a Stable-Baselines3 `VecEnv`, with episodes monitored.
 
-    `wrap` may put Gymnasium's vector wrappers around the batch first.
+    `wrap` may put Gymnasium's vector wrappers around the batch first. The monitor logs the rewards
+    from before them.
     """
     # Imported here because Stable-Baselines3 imports torch.
     from guiderail.envs.core import sb3
 
+    env_id, options = resolve(env_id, **options)
     return sb3.make(env_id, num_envs, seed, wrap, **options)

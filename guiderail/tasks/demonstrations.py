@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Tree, map_arrays, take
-from guiderail.tasks import task_for
+from guiderail.tasks import resolve, task_for
 from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.rollout import check_episodes, play
 from guiderail.tasks.seeds import Stream, episode_seeds
@@ -48,6 +48,7 @@ def demonstrations(
 def demonstrate(env_id: str, episodes: int, seed: int, **options: Any) -> Iterator[Episode]:
     """`demonstrations`, one at a time."""
     seeds = episode_seeds(seed, Stream.DEMONSTRATIONS, check_episodes(episodes))
+    env_id, options = resolve(env_id, seed, **options)
     task = task_for(env_id)
     return record(task.expert, env_id, seeds, batch=task.batch, **options)
 

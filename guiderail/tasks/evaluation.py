@@ -8,10 +8,9 @@ import numpy as np
 
 from guiderail.arrays import Array
 from guiderail.stl import parse
-from guiderail.tasks import TASKS
-from guiderail.tasks.adapting import OneByOne, as_policy
+from guiderail.tasks import TASKS, resolve
+from guiderail.tasks.adapting import adapt
 from guiderail.tasks.compliance import Compliance
-from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.probing import sittings
 from guiderail.tasks.rollout import BATCH, check_episodes, play
 from guiderail.tasks.seeds import Stream, episode_seeds
@@ -20,22 +19,28 @@ from guiderail.tasks.task import Task
 
 
 def evaluate(
-    policy: Any, env_id: str, episodes: int = 100, *, seed: int = 0, **options: Any
+    policy: Any, env_id: str, episodes: int | None = None, *, seed: int = 0, **options: Any
 ) -> dict[str, Array]:
     """Score a policy on the episodes that the leaderboard's run number `seed` uses.
 
     It is anything with SB3's `predict`, which gets batches of observations, or a function from
-    one observation to one action. `options` go to the environment, such as
-    `split="shifted"`. Returns one value per episode of "return", "cost", "success" and
-    "safe_success"; of the specification's "robustness" and "satisfied"; and of the task's structure
-    score if the policy has an `estimate()`. A task may add lists of its own, such as "spill".
+    one observation to one action. `env_id` is a task's name, which brings the leaderboard's options
+    and number of `episodes`, or an environment's id, which has its defaults and 100. `options` go
+    to the environment, such as `split="shifted"`.
+
+    Returns one value per episode of "return", "cost", "success" and "safe_success"; of the
+    specification's "robustness" and "satisfied"; and of the task's structure score if the policy
+    has an `estimate()`. A task may add lists of its own, such as "spill".
     """
+    name, (env_id, options) = env_id, resolve(env_id, seed, **options)
+    if episodes is None:
+        episodes = TASKS[name].episodes if name in TASKS else 100
     seeds = episode_seeds(seed, Stream.EVALUATION, check_episodes(episodes))
-    return score(as_policy(policy), env_id, seeds, **options)
+    return score(policy, env_id, seeds, **options)
 
 
 def score(
-    policy: Policy | Privileged,
+    policy: Any,
     env_id: str,
     seeds: Sequence[int],
     progress: Callable[[float], None] = lambda _: None,
@@ -47,7 +52,7 @@ def score(
     `progress` hears the share that has ended, and `probed` the steps of each preparation.
     """
     task = next((task for task in TASKS.values() if task.env_id == env_id), None)
-    ended = count(1)
+    policy, ended = adapt(policy), count(1)
 
     def scored(seeds: Sequence[int], options: dict[str, Any]) -> dict[str, Array]:
         return _score(policy, env_id, task, seeds, lambda: progress(next(ended) / total), options)
@@ -66,7 +71,7 @@ def score(
 
 
 def _score(
-    policy: Policy | Privileged,
+    policy: Any,
     env_id: str,
     task: Task | None,
     seeds: Sequence[int],
@@ -78,7 +83,7 @@ def _score(
     tallies = {name: np.zeros(len(seeds)) for name in signals}
     beliefs = Beliefs(policy, task.structure if task else {})
     compliance = Compliance(parse(task.specification) if task else None)
-    batch = 1 if isinstance(policy, OneByOne) else task.batch if task else BATCH
+    batch = task.batch if task else BATCH
     for moment in play(policy, env_id, seeds, batch, **options):
         returns[moment.episodes] += moment.rewards * moment.running
         costs[moment.episodes] += moment.info["cost"] * moment.running

@@ -13,11 +13,12 @@ from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs import VectorEnv
 from guiderail.envs.liquid import Liquid
 from guiderail.stl import Formula, Verdict, parse
-from guiderail.tasks import task_for
+from guiderail.tasks import resolve, task_for
+from guiderail.tasks.adapting import adapt
 from guiderail.tasks.counterexample import Counterexample
 from guiderail.tasks.demonstrations import record
-from guiderail.tasks.policy import Policy, Privileged
 from guiderail.tasks.probing import sittings
+from guiderail.tasks.rollout import rollout_options
 from guiderail.tasks.seeds import Stream, episode_seeds
 from guiderail.tasks.task import Task
 
@@ -63,7 +64,7 @@ class _Trial(NamedTuple):
 
 
 def falsify(
-    policy: Policy | Privileged,
+    policy: Any,
     env_id: str,
     formula: Formula | str | None = None,
     episodes: int = 400,
@@ -75,13 +76,15 @@ def falsify(
 ) -> Falsification:
     """Search all that a reset draws, within the split's ranges, for the lowest robustness.
 
-    `formula` defaults to the task's specification. `options` go to the environment.
+    It takes the policies, names and `options` that `evaluate` takes. `formula` defaults to the
+    task's specification.
     """
     from guiderail.stl.searching import Coverage  # SciPy is slow to import
 
     if not 1 <= episodes <= MAX_EPISODES:
         raise ValueError(f"episodes must be from 1 to {MAX_EPISODES:,}, got {episodes}")
-    task = task_for(env_id)
+    env_id, options = resolve(env_id, seed, **options)
+    policy, task, options = adapt(policy), task_for(env_id), rollout_options(options)
     formula = parse(task.specification if formula is None else formula)
     seeds = episode_seeds(seed, Stream.FALSIFICATION, episodes)
     searches: Any = [(seeds, options)]
@@ -109,7 +112,7 @@ def falsify(
 
 
 def _rounds(
-    policy: Policy | Privileged,
+    policy: Any,
     task: Task,
     formula: Formula,
     seeds: Sequence[int],

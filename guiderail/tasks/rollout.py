@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs import VectorEnv
-from guiderail.tasks.policy import Policy, Privileged
+from guiderail.tasks.adapting import adapt
 
 MAX_EPISODES = 1_000_000
 BATCH = 128
@@ -50,8 +50,15 @@ def check_episodes(episodes: int) -> int:
     return episodes
 
 
+def rollout_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without `autoreset_mode`: no episode here follows another, so it could only hide an end."""
+    for name in options.keys() & {"num_envs", "vectorization_mode", "vector_kwargs", "wrappers"}:
+        raise ValueError(f"{name} is no option of the environment: Guiderail makes its own batches")
+    return {name: value for name, value in options.items() if name != "autoreset_mode"}
+
+
 def play(
-    policy: Policy | Privileged,
+    policy: Any,
     env_id: str,
     seeds: Sequence[int],
     batch: int = BATCH,
@@ -62,11 +69,13 @@ def play(
 
     `pins` are reset options, each with one value per seed.
     """
+    policy, options = adapt(policy), rollout_options(options)
+    batch = policy.max_batch or batch
     for first in range(0, len(seeds), batch):
         episodes = slice(first, min(first + batch, len(seeds)))
         size = episodes.stop - first
         with closing(cast(VectorEnv, gym.make_vec(env_id, size, **options))) as envs:
-            actor = policy.watching(envs.simulation) if isinstance(policy, Privileged) else policy
+            actor = policy.attach(envs.simulation)
             pinned = {name: np.asarray(values)[episodes] for name, values in (pins or {}).items()}
             observations, info = envs.reset(seed=seeds[episodes], options=pinned)
             running, starting = np.ones(size, bool), np.ones(size, bool)
