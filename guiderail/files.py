@@ -1,6 +1,7 @@
-"""Writing a file so that it is whole or untouched, and reading one that may be neither."""
+"""Writing a file or a folder whole or not at all, and reading a file that may be damaged."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from glob import escape
@@ -17,19 +18,27 @@ Model = TypeVar("Model", bound=BaseModel)
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft beside `path`, with its suffix, that takes its place if the block ends well.
 
-    It clears away any draft of `path` that a killed process left.
+    Make it a file or a folder. Any draft of `path` that a killed process left is cleared away.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     for stale in path.parent.glob(f".draft-*-{escape(path.name)}"):
         if (owner := stale.name.split("-")[1]).isdecimal() and not psutil.pid_exists(int(owner)):
-            stale.unlink(missing_ok=True)
+            _remove(stale)
     draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
     try:
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        for written in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            with written.open("rb+") as file:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft, ignore_errors=True)
+    else:
         draft.unlink(missing_ok=True)
 
 

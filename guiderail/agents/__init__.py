@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 
-from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.outside import is_outside, outside_class
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Training, Use
 from guiderail.choices import check_choice
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from gymnasium import Space
-from pydantic import BaseModel
 
 from guiderail.agents.checkpoint import read_checkpoint, write_checkpoint
+from guiderail.agents.settings import Settings, stored_form
 from guiderail.agents.training import Training, Use
 from guiderail.agents.tuned import tuned
 from guiderail.arrays import Array, Tree
@@ -27,10 +27,6 @@ class Problem:
     """The named slices of a state observation."""
     seed: int
     """For the agent's own randomness."""
-
-
-class Settings(BaseModel, extra="forbid"):
-    """An agent's hyperparameters. Results and checkpoints record them."""
 
 
 class Agent(Batched):
@@ -87,7 +83,7 @@ class Agent(Batched):
 
     def save(self, path: Path) -> None:
         header = {"agent": type(self).__name__, "task": self.problem.task}
-        write_checkpoint(path, header | {"settings": self.settings.model_dump()}, self.weights())
+        write_checkpoint(path, header | {"settings": stored_form(self.settings)}, self.weights())
 
     @classmethod
     def load(cls, path: Path, problem: Problem) -> Self:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from guiderail.agents.agent import Settings
+from guiderail.agents.settings import Settings
 from guiderail.arrays import Floats, Mask
 from guiderail.envs.core.arm import MAX_TOOL_SPEED, within_bounds
 from guiderail.envs.wiping import FORCE_DELAY, Wiping

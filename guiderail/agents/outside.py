@@ -1,14 +1,12 @@
 """Agents that users write, named as module:Class."""
 
 import inspect
-import sys
-from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
 
 from guiderail.agents.agent import Agent
 from guiderail.agents.training import Use
 from guiderail.choices import check_choice
+from guiderail.sources import digest_of, import_pinned
 
 
 def is_outside(name: str) -> bool:
@@ -30,14 +28,7 @@ def canonical(name: str) -> str:
 def outside_class(name: str) -> type[Agent]:
     """From an installed package, or else from the current folder."""
     module_name, attribute = canonical(name).split(":")
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # last, so that a stray file here shadows no library
-    try:
-        module = import_module(module_name)
-    except ModuleNotFoundError as error:
-        if not f"{module_name}.".startswith(f"{error.name}."):
-            raise  # the module is there, and its own traceback says more
-        raise ValueError(f"there is no module {module_name} in {here}, or installed") from None
+    module = import_pinned(module_name)
     kind = getattr(module, attribute, None)
     if not (inspect.isclass(kind) and issubclass(kind, Agent)):
         problem = "is no subclass of guiderail.agents.Agent" if kind else "does not exist"
@@ -49,6 +40,6 @@ def outside_class(name: str) -> type[Agent]:
     return kind
 
 
-def source_digest(kind: type[Agent]) -> str:
-    """Of the file that defines it, so that an edited agent is not taken for the one that ran."""
-    return sha256(inspect.getsource(sys.modules[kind.__module__]).encode()).hexdigest()[:16]
+def source_digest(name: str) -> str | None:
+    """Of a user's agent's code, so that an edited one is not taken for the one that ran."""
+    return digest_of(canonical(name).split(":")[0]) if is_outside(name) else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from guiderail.bench.jobs import Job
+from guiderail.bench.jobs import Finished, Job
 from guiderail.bench.workers import Failure, Outcomes
 
 
@@ -21,7 +21,7 @@ class Ledger:
 
 
 def collect(
-    outcomes: Outcomes, *, overwrite: bool, ended: Callable[[Job, Failure | None], None]
+    outcomes: Outcomes, *, overwrite: bool, ended: Callable[[Job, Finished | Failure], None]
 ) -> Ledger:
     """A run that fails stops no other. A disk that fails stops all, as they would be lost too."""
     ledger = Ledger()
@@ -42,7 +42,7 @@ def collect(
                 except OSError as error:
                     ledger.failed[job] = Failure(f"it could not be stored: {error}")
                     break
-                ended(job, ledger.failed.get(job))
+                ended(job, ledger.failed.get(job, outcome))
     except KeyboardInterrupt:
         ledger.interrupted = True
     return ledger

@@ -3,12 +3,17 @@
 import os
 import pickle
 import sys
+import time
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
-from subprocess import PIPE, Popen
+from subprocess import DEVNULL, Popen
 from tempfile import TemporaryDirectory
 
+import psutil
+
+from guiderail import sources
 from guiderail.bench.jobs import Finished, Job
 from guiderail.bench.workers import Failure, Outcomes, attempt, end_after
 
@@ -24,7 +29,9 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
 
     code = _own_code()
     with Client(address, set_as_default=False) as client:
-        futures = {client.submit(_attempt_with, code, job, pure=False): job for job in jobs}
+        futures = {
+            client.submit(_attempt_with, code, sources.pins(), job, pure=False): job for job in jobs
+        }
         for future in as_completed(futures, loop=client.loop):
             try:
                 outcome = future.result()
@@ -37,8 +44,12 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
 def _own_code() -> dict[str, bytes]:
     """By relative path, the modules and packages that were imported from the current folder."""
     here, files = Path.cwd(), []
-    for name, module in list(sys.modules.items()):
-        if "." in name or name == "guiderail" or not (spec := getattr(module, "__spec__", None)):
+    # The pinned ones include those that only a function imports.
+    for name in {module.split(".")[0] for module in [*sys.modules, *sources.pins()[0]]}:
+        spec = (
+            getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+        )
+        if name == "guiderail" or not spec:
             continue
         if spec.origin == str(here / f"{name}.py"):
             files.append(Path(spec.origin))
@@ -47,20 +58,33 @@ def _own_code() -> dict[str, bytes]:
     return {path.relative_to(here).as_posix(): path.read_bytes() for path in files}
 
 
-def _attempt_with(code: dict[str, bytes], job: Job) -> Finished | Failure:
+def _attempt_with(code: dict[str, bytes], pins: sources.Pins, job: Job) -> Finished | Failure:
     """In a process of its own: Dask's threads draw from the global generators, and a worker would
     keep a module that its user has since edited. Its workers may not use `multiprocessing`.
     """
     with TemporaryDirectory() as folder:
-        for name, text in (code | {_JOB: pickle.dumps(job)}).items():
+        for name, text in (code | {_JOB: pickle.dumps((pins, job))}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(text)
-        with Popen([sys.executable, "-P", "-m", __name__], stdin=PIPE, cwd=folder) as process:
+        command = [sys.executable, "-P", "-m", __name__, str(os.getpid())]
+        with Popen(command, stdin=DEVNULL, cwd=folder) as process:
             if process.wait():
                 return Failure.died(process.returncode)
         return pickle.loads(Path(folder, _OUTCOME).read_bytes())
 
 
+def _main(worker: psutil.Process) -> None:
+    def outlive() -> None:
+        # On Windows a thread that waits on standard input would block the loading of libraries.
+        with suppress(psutil.NoSuchProcess):
+            while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+
+    end_after(outlive)
+    pins, job = pickle.loads(Path(_JOB).read_bytes())
+    sources.pin(pins)
+    Path(_OUTCOME).write_bytes(pickle.dumps(attempt(job)))
+
+
 if __name__ == "__main__":
-    end_after(partial(os.read, 0, 1))  # which returns when the worker is gone
-    Path(_OUTCOME).write_bytes(pickle.dumps(attempt(pickle.loads(Path(_JOB).read_bytes()))))
+    _main(psutil.Process(int(sys.argv[1])))

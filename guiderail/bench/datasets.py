@@ -1,11 +1,11 @@
 """Demonstrations on disk, as Minari datasets."""
 
-import shutil
-import warnings
+import pickle
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import gymnasium as gym
@@ -13,10 +13,15 @@ import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_dataset import parse_dataset_id
+from minari.dataset.minari_storage import MinariStorage
+from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
+from guiderail.files import replacing
 from guiderail.tasks.demonstrations import Episode, demonstrate
 from guiderail.tasks.task import Task
+
+_OVERHEAD = 1 << 19  # bytes; HDF5 adds a few thousand to each array
 
 
 def write_dataset(
@@ -32,7 +37,7 @@ def write_dataset(
 
     `options` go to the environment, and are part of the one that Minari recovers.
     """
-    parse_dataset_id(dataset_id)
+    namespace, _, _ = parse_dataset_id(dataset_id)
     folder = Path(get_dataset_path(dataset_id))
     if folder.exists():
         raise ValueError(
@@ -40,33 +45,46 @@ def write_dataset(
             f"it with `minari delete {dataset_id}`"
         )
     options = {**task.env_options, **options}
-    with closing(gym.make(task.env_id, **options)) as env:
-        recorded = demonstrate(task.env_id, episodes, seed, **options)
-        try:
-            dataset = _create(dataset_id, env, task)
-            for episode in recorded:
-                dataset.update_dataset_from_buffer([_buffer(episode)])
-                on_episode()
-        except BaseException:
-            # Half a dataset would load as if it were whole.
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
+    recorded = demonstrate(task.env_id, episodes, seed, **options)
+    # Part of a dataset would load as if it were whole, so it grows in a folder that Minari skips.
+    with closing(gym.make(task.env_id, **options)) as env, replacing(folder) as draft:
+        draft.mkdir()
+        _check_room(draft, 0)
+        storage = _create(draft / "data", dataset_id, env, task)
+        for episode in recorded:
+            buffer = _buffer(episode)
+            _check_room(draft, len(pickle.dumps(buffer)))
+            storage.update_episodes([buffer])
+            on_episode()
+        if namespace is not None and namespace not in list_local_namespaces():
+            create_namespace(namespace)
     return folder
 
 
-def _create(dataset_id: str, env: gym.Env, task: Task) -> minari.MinariDataset:
-    with warnings.catch_warnings():
-        # Minari asks for an author and a link, which are the user's to add.
-        warnings.filterwarnings("ignore", "`(author|author_email|code_permalink)` is set to None")
-        return minari.create_dataset_from_buffers(
-            dataset_id,
-            [],
-            env=env,
-            eval_env=env,
-            algorithm_name=f"scripted expert of guiderail {version('guiderail')}",
-            description=f"{task.summary}. Scripted demonstrations; each replays from its seed.",
-            jpeg_encoding=False,
-        )
+def _check_room(folder: Path, size: int) -> None:
+    """HDF5 crashes the process on a full disk, so a plain file meets that first, or a quota."""
+    try:
+        with TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(2 * size + _OVERHEAD))
+            probe.flush()
+    except OSError as error:
+        raise OSError(f"there is no room for the dataset in {folder.parent}: {error}") from None
+
+
+def _create(path: Path, dataset_id: str, env: gym.Env, task: Task) -> MinariStorage:
+    assert env.spec
+    spaces = env.observation_space, env.action_space
+    storage = MinariStorage.new(path, *spaces, env.spec, jpeg_encoding=False)
+    storage.update_metadata(
+        {
+            "dataset_id": dataset_id,
+            "minari_version": minari.__version__,
+            "eval_env_spec": env.spec.to_json(),
+            "algorithm_name": f"scripted expert of guiderail {version('guiderail')}",
+            "description": f"{task.summary}. Scripted demonstrations; each replays from its seed.",
+        }
+    )
+    return storage
 
 
 def _buffer(episode: Episode) -> EpisodeBuffer:

@@ -3,7 +3,8 @@
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,8 +12,11 @@ from threadpoolctl import threadpool_limits
 
 @contextmanager
 def isolated(seed: int) -> Iterator[None]:
-    """One thread, and the global generators seeded, for agents that draw from those."""
-    with threadpool_limits(1), ExitStack() as stack:
+    """One thread, and the global generators seeded, for agents that draw from those.
+
+    Afterwards the current folder is the one from before, wherever the agent went.
+    """
+    with threadpool_limits(1), chdir(Path.cwd()), ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         random.seed(seed)

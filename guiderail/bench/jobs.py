@@ -1,17 +1,19 @@
 """Runs on disk: which are still to do, storing them, and loading their agents again."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from guiderail.agents import agent_class
 from guiderail.agents.agent import Agent
-from guiderail.agents.outside import is_outside, source_digest
+from guiderail.agents.outside import source_digest
+from guiderail.agents.settings import same_settings, stored_form
 from guiderail.bench.isolation import isolated
 from guiderail.bench.results import Result, checkpoint_path, read_result, result_path
 from guiderail.bench.run import Progress, problem_for, run
 from guiderail.files import replacing
+from guiderail.sources import own_digest
 from guiderail.tasks import task_named
 from guiderail.tasks.task import Task
 
@@ -20,7 +22,9 @@ class Finished(NamedTuple):
     """All that a run leaves, so that a worker needs no disk of ours."""
 
     result: Result
-    checkpoint: bytes
+    checkpoint: bytes | None
+    remark: str = ""
+    """Why there is no checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Job:
     seed: int
     folder: Path
     quick: bool = False
+    source: str = field(default_factory=own_digest)
+    """Which Guiderail asked for it."""
 
     def __str__(self) -> str:
         return f"{self.task_name}, {self.agent}, seed {self.seed}"
@@ -58,34 +64,49 @@ class Job:
         stored, task = read_result(self.path), self.task.quick() if self.quick else self.task
         if stored.quick and not self.quick:
             return False
-        settings = self.kind.default_settings(task.name).model_dump(mode="json")
-        source = source_digest(self.kind) if is_outside(self.agent) else None
+        settings = stored_form(self.kind.default_settings(task.name))
         differences = {
             "a full run": stored.quick != self.quick,
             "another run": (stored.task, stored.agent, stored.seed)
             != (task.name, self.agent, self.seed),
             "a run of another version of the environment": stored.env_id != task.env_id,
+            "a run of another revision of the task": stored.revision != task.revision,
             "a run with another budget": stored.budget != asdict(task.budget),
-            "a run with other settings": stored.settings != settings,
-            "a run from before the agent's file changed": stored.versions.get("agent") != source,
+            "a run with other settings": not same_settings(stored.settings, settings),
+            "a run from before the agent's file changed, or one that it imports": (
+                stored.versions.get("agent") != source_digest(self.agent)
+            ),
         }
         for difference in filter(differences.get, differences):
             raise ValueError(f"{self.path} holds {difference}; pass another --out, or --overwrite")
         return True
 
     def compute(self, progress: Progress = lambda *_: None) -> Finished:
+        if own_digest() != self.source:
+            raise ValueError(
+                f"this worker's Guiderail has other code ({own_digest()}) than the command's "
+                f"({self.source}); install the same commit on both"
+            )
         kind = self.kind
         with isolated(self.seed), TemporaryDirectory() as scratch:
             agent, checkpoint = kind(problem_for(self.task, self.seed)), Path(scratch, "agent.npz")
             result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
-            agent.save(checkpoint)
-            return Finished(result, checkpoint.read_bytes())
+            try:
+                agent.save(checkpoint)
+                return Finished(result, checkpoint.read_bytes())
+            except Exception as error:  # the scores stand without it
+                remark = f"without a checkpoint, as save() raised {type(error).__name__}: {error}"
+                return Finished(result, None, remark)
 
     def store(self, finished: Finished) -> None:
         """Both files are written before either takes its place, and the result goes last."""
-        with replacing(self.path) as result, replacing(checkpoint_path(self.path)) as checkpoint:
+        with replacing(self.path) as result:
             result.write_text(finished.result.model_dump_json() + "\n", encoding="utf-8")
-            checkpoint.write_bytes(finished.checkpoint)
+            if finished.checkpoint is None:
+                checkpoint_path(self.path).unlink(missing_ok=True)
+                return
+            with replacing(checkpoint_path(self.path)) as checkpoint:
+                checkpoint.write_bytes(finished.checkpoint)
 
     def fitted_agent(self) -> Agent:
         """The agent from this run's checkpoint, or a new one if it has nothing to fit."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from guiderail.agents.settings import same_settings
 from guiderail.agents.training import Use
 from guiderail.bench import statistics
 from guiderail.bench.results import SCORES, Result
@@ -28,6 +29,11 @@ class Row:
     def privileged(self) -> bool:
         return Use.TRUE_STATE in self.runs[0].uses
 
+    @property
+    def mixed(self) -> bool:
+        """Whether its seeds ran on more than one Guiderail."""
+        return len({run.versions.get("source") for run in self.runs}) > 1
+
     def score(self, split: str, name: str) -> Interval | None:
         """None if the agent has no such score, as when it estimates no structure."""
         if not all(name in run.splits[split] for run in self.runs):
@@ -40,6 +46,7 @@ class Row:
 class Board:
     task: str
     env_id: str
+    revision: int
     quick: bool
     budget: dict[str, int]
     rows: list[Row]
@@ -59,14 +66,22 @@ class Board:
 
 
 def boards(results: Mapping[Path, Result]) -> list[Board]:
-    """Results are ranked together only if their environment and budget are the same."""
+    """Results are ranked together only if their environment, revision and budget are the same."""
     groups: dict[tuple, dict[str, dict[Path, Result]]] = defaultdict(lambda: defaultdict(dict))
     for path, result in results.items():
-        terms = (result.task, result.env_id, result.quick, tuple(sorted(result.budget.items())))
+        budget = tuple(sorted(result.budget.items()))
+        terms = (result.task, result.env_id, result.revision, result.quick, budget)
         groups[terms][result.agent][path] = result
     return [
-        Board(task, env_id, quick, dict(budget), sorted(map(_row, agents.values()), key=_rank))
-        for (task, env_id, quick, budget), agents in sorted(groups.items())
+        Board(
+            task,
+            env_id,
+            revision,
+            quick,
+            dict(budget),
+            sorted(map(_row, agents.values()), key=_rank),
+        )
+        for (task, env_id, revision, quick, budget), agents in sorted(groups.items())
     ]
 
 
@@ -76,8 +91,13 @@ def _row(runs: dict[Path, Result]) -> Row:
     for path, run in runs.items():
         if seen.setdefault(run.seed, path) != path:
             raise ValueError(f"{seen[run.seed]} and {path} are the same run; report one of them")
-        if (run.settings, run.uses) != (first.settings, first.uses):
+        if run.uses != first.uses or not same_settings(run.settings, first.settings):
             raise ValueError(f"{first_path} and {path} have different settings, so share no row")
+        if run.versions.get("agent") != first.versions.get("agent"):
+            raise ValueError(
+                f"{first_path} and {path} were made by different code of {run.agent}, so share "
+                "no row"
+            )
     return Row(list(runs.values()))
 
 

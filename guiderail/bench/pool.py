@@ -1,11 +1,15 @@
 """Running an experiment's trials, or a site's clips, on all cores."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import TypeVar
 
 from guiderail.envs.core.vector import usable_cores
+
+MOST_PROCESSES = 61 if sys.platform == "win32" else 1024
+"""Windows cannot wait for more at once."""
 
 Trial = TypeVar("Trial")
 Outcome = TypeVar("Outcome")
@@ -19,7 +23,7 @@ def in_parallel(
 ) -> list[Outcome]:
     """`quick` trials stay in this process, since new ones would spend as long on their imports."""
     outcomes = []
-    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(usable_cores(), MOST_PROCESSES), get_context("spawn")) as pool:
         for outcome in map(run, trials) if quick else pool.map(run, trials):
             outcomes.append(outcome)
             progress(len(outcomes) / len(trials))

@@ -66,8 +66,10 @@ def heading(board: Board) -> str:
 def terms(board: Board, among: list[Board]) -> str:
     budget = " and ".join(f"{amount:,} {name}" for name, amount in reversed(board.budget.items()))
     apart = sum(other.task == board.task for other in among) > 1
-    note = " Its runs of another version or budget cannot be ranked with these." * apart
-    return printable(f"{board.env_id}, with a budget of {budget}.{note}")
+    note = " Its runs of another version, revision or budget cannot be ranked with these." * apart
+    if mixed := [row.agent for row in board.rows if row.mixed]:
+        note += f" The seeds of {', '.join(mixed)} ran on more than one version of Guiderail."
+    return printable(f"{board.env_id}, revision {board.revision}, with a budget of {budget}.{note}")
 
 
 def tables(board: Board) -> Iterator[Table]:

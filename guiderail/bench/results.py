@@ -21,12 +21,13 @@ class Replay(BaseModel, frozen=True):
     """Its return, which tells whether a replay went the same way."""
 
 
-class Result(BaseModel, frozen=True):
+class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     """One agent on one task under one seed. docs/protocol.md describes each field."""
 
     format: Literal[1] = 1
     task: str
     env_id: str
+    revision: int = 1
     agent: str
     seed: int
     uses: list[Use]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from typing import Any, cast
 
 import gymnasium as gym
@@ -14,13 +14,15 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from guiderail.agents.agent import Agent, Problem
-from guiderail.agents.outside import is_outside, source_digest
+from guiderail.agents.outside import source_digest
+from guiderail.agents.settings import stored_form
 from guiderail.agents.training import Use
 from guiderail.arrays import Array
 from guiderail.bench.results import Replay, Result
 from guiderail.bench.sealed import BudgetError, Meter, SealedTraining
 from guiderail.envs import Env
 from guiderail.envs.core.parameters import SPLITS
+from guiderail.sources import own_digest
 from guiderail.tasks.demonstrations import Episode, record
 from guiderail.tasks.evaluation import score
 from guiderail.tasks.policy import Policy, Privileged
@@ -63,6 +65,8 @@ def run(
     progress: Progress = lambda *_: None,
 ) -> Result:
     """Fit and score a new agent, on one thread. Its problem's seed is the run's."""
+    # Before any work: settings that cannot be stored stop it now, and no later edit is recorded.
+    settings, versions = stored_form(agent.settings), _versions(name)
     task = (task.quick() if quick else task).for_run(agent.problem.seed)
     started = time.process_time()  # which other work on the machine does not stretch
     meter = fit(agent, task, partial(progress, "fitting"))
@@ -80,6 +84,7 @@ def run(
     return Result(
         task=task.name,
         env_id=task.env_id,
+        revision=task.revision,
         agent=name,
         seed=agent.problem.seed,
         uses=[use for use in Use if use in agent.uses],
@@ -88,10 +93,10 @@ def run(
         demonstrations=meter.demonstrations,
         fit_seconds=round(fit_seconds, 2),
         budget=asdict(task.budget),
-        settings=agent.settings.model_dump(mode="json"),
-        versions=_versions(agent, name),
+        settings=settings,
+        versions=versions,
         curve=meter.curve(),
-        explanation=agent.explain(),
+        explanation=_explanation(agent),
         splits={
             split: {
                 key: (values if values.dtype == bool else values.round(6)).tolist()
@@ -108,11 +113,20 @@ def run(
     )
 
 
-def _versions(agent: Agent, name: str) -> dict[str, str]:
+def _explanation(agent: Agent) -> str:
+    """A slip in a few lines of text must not cost a finished run."""
+    try:
+        return str(agent.explain())
+    except Exception as error:
+        return f"Its explain() raised {type(error).__name__}: {error}"
+
+
+def _versions(name: str) -> dict[str, str]:
     """With the kind of processor, since training takes another course where rounding differs."""
     machine = {"python": platform.python_version(), "processor": get_host_cpu_name()}
-    own = {"agent": source_digest(type(agent))} if is_outside(name) else {}
-    return machine | {library: version(library) for library in _LIBRARIES} | own
+    libraries = {each: version(each) for each in _LIBRARIES if any(distributions(name=each))}
+    theirs = {"agent": digest} if (digest := source_digest(name)) else {}
+    return machine | libraries | {"source": own_digest()} | theirs
 
 
 def _briefly(actions: Array) -> list[Any]:

@@ -28,7 +28,7 @@ def for_terminal(table: Table, break_before: int = 0) -> RichTable:
         collapse_padding=True,
     )
     for name in table.header:
-        drawn.add_column(Text(name), overflow="fold", no_wrap=name != "uses")
+        drawn.add_column(Text(name), overflow="fold")  # a narrow terminal crops no figure
     for i, cells in enumerate(table.rows):
         if 0 < i == break_before:
             drawn.add_row()

@@ -88,4 +88,6 @@ def compare(stored: Result, rerun: Result) -> Verification:
         for name, then in stored.versions.items()
         if then != rerun.versions.get(name)
     ]
+    if stored.revision != rerun.revision:
+        circumstances.append(f"the task's revision: {stored.revision}, and now {rerun.revision}")
     return Verification(comparisons, claims, circumstances)

@@ -1,13 +1,15 @@
 """Rollout videos, as MP4 or GIF."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import chain, starmap, zip_longest
 from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from guiderail.arrays import Array, take
@@ -84,33 +86,45 @@ def _rate(env: Any, every: int) -> int:
 
 
 def write_video(
-    policy: Policy | Privileged,
+    policies: Mapping[str, Policy | Privileged],
     task: Task,
     seeds: Sequence[int],
     path: Path,
     *,
-    title: str,
     split: str = "standard",
     width: int = VIDEO_SIZE[1],
     every: int = 1,
     progress: Callable[[float], None] = lambda _: None,
 ) -> None:
-    """Film one episode per seed. `progress` hears how many are done, fractions included."""
-    shared = {"split": split, "render_mode": "rgb_array", **task.env_options}
-    episodes = (
-        play(policy, task.env_id, [seed], **sitting.options)
-        for sitting in sittings(policy, task, seeds, shared)
-        for seed in seeds[sitting.episodes]
-    )
+    """Film one episode per seed, with the policies side by side under their titles.
 
-    def film() -> Iterator[Array]:
-        for done, moments in enumerate(episodes):
-            yield from frames(policy, task, moments, title, partial(heard, done), every=every)
+    Each is `width` pixels wide. `progress` hears how many are done, fractions included.
+    """
+    shared = {"split": split, "render_mode": "rgb_array", **task.env_options}
+
+    def episodes(title: str, policy: Policy | Privileged) -> Iterator[Iterator[Array]]:
+        played = (
+            play(policy, task.env_id, [seed], **sitting.options)
+            for sitting in sittings(policy, task, seeds, shared)
+            for seed in seeds[sitting.episodes]
+        )
+        for done, moments in enumerate(played):
+            yield frames(policy, task, moments, title, partial(heard, done), every=every)
 
     def heard(done: int, share: float) -> None:
         progress(done + share)
 
-    _encode(film(), task, path, width, every)
+    together = zip(*starmap(episodes, policies.items()), strict=True)
+    film = chain.from_iterable(map(_side_by_side, together))
+    _encode(film, task, path, width, every, len(policies))
+
+
+def _side_by_side(panels: Sequence[Iterator[Array]]) -> Iterator[Array]:
+    """One that ends early stays on its last frame."""
+    shown: Sequence[Any] = [None] * len(panels)
+    for new in zip_longest(*panels):
+        shown = [old if frame is None else frame for frame, old in zip(new, shown, strict=True)]
+        yield np.hstack(shown)
 
 
 def write_replay(
@@ -133,13 +147,16 @@ def write_poster(video: Path, path: Path) -> None:
     _ffmpeg(["-i", str(video.absolute()), "-update", "1", "-q:v", "4"], path)
 
 
-def _encode(film: Iterator[Array], task: Task, path: Path, width: int, every: int = 1) -> None:
+def _encode(
+    film: Iterator[Array], task: Task, path: Path, width: int, every: int = 1, panels: int = 1
+) -> None:
     """In the format that the suffix of `path` names."""
     suffix = check_choice("video format", path.suffix.lower(), _FORMATS)
     with closing(gym.make(task.env_id, **task.env_options)) as env:
         fps = _rate(env, every)
-    scale = f"scale={width - width % 2}:-2:flags=lanczos"
-    source = f"-f rawvideo -pix_fmt rgb24 -s {VIDEO_SIZE[1]}x{VIDEO_SIZE[0]} -r {fps} -i -"
+    scale = f"scale={panels * (width - width % 2)}:-2:flags=lanczos"
+    size = f"{panels * VIDEO_SIZE[1]}x{VIDEO_SIZE[0]}"
+    source = f"-f rawvideo -pix_fmt rgb24 -s {size} -r {fps} -i -"
     encoding = f"-vf {scale},{_GIF_FILTER}" if suffix == ".gif" else f"-vf {scale} {_MP4_OPTIONS}"
     _ffmpeg(f"{source} {encoding}".split(), path, film)
 
@@ -151,9 +168,11 @@ def _ffmpeg(options: list[str], path: Path, film: Iterable[Array] = ()) -> None:
         command = [get_ffmpeg_exe(), "-y", "-loglevel", "error", *options, str(draft.absolute())]
         with Popen(command, stdin=PIPE, stderr=PIPE) as ffmpeg:
             assert ffmpeg.stdin
-            with suppress(BrokenPipeError):
-                for frame in film:
+            for frame in film:
+                try:
                     ffmpeg.stdin.write(frame.tobytes())
+                except OSError:  # ffmpeg has given up: a broken pipe, or on Windows EINVAL
+                    break
             complaint = ffmpeg.communicate()[1].decode(errors="replace")
         if ffmpeg.returncode:
             raise OSError(f"ffmpeg could not write {path}: {complaint}")

@@ -13,7 +13,9 @@ from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, TypeAlias, cast
 
+from guiderail import sources
 from guiderail.bench.jobs import Finished, Job
+from guiderail.bench.pool import MOST_PROCESSES
 from guiderail.bench.run import Progress
 
 
@@ -56,11 +58,11 @@ def in_processes(jobs: Sequence[Job], listener: Listener, count: int) -> Outcome
     busy: dict[Any, Job] = {}
     try:
         while waiting or busy:
-            while waiting and len(busy) < count:
+            while waiting and len(busy) < min(count, MOST_PROCESSES):
                 free = (pipe for pipe in workers if pipe not in busy and workers[pipe].is_alive())
                 if (idle := next(free, None)) is None:
                     idle, theirs = context.Pipe()
-                    workers[idle] = context.Process(target=_serve, args=(theirs,))
+                    workers[idle] = context.Process(target=_serve, args=(theirs, sources.pins()))
                     workers[idle].start()
                     theirs.close()
                 busy[idle] = waiting.popleft()
@@ -86,7 +88,8 @@ def _receive(pipe: Any, worker: Any) -> Any:
         return Failure.died(worker.exitcode)
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, pins: sources.Pins) -> None:
+    sources.pin(pins)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     end_after(cast(BaseProcess, parent_process()).join)
     told: tuple[str, float] | None = None

@@ -1,22 +1,36 @@
 """The command line's entry point, and how it fails: one line, and a non-zero exit."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
+from guiderail import sources
 from guiderail.cli import commands, runs, safety
 from guiderail.cli.constraints import constraints
-from guiderail.cli.display import messages
+from guiderail.cli.display import messages, spell_out_missing_symbols
 from guiderail.stl import FormulaError
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """An option that takes one value would otherwise drop all but the last in silence."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                ctx.fail(f"{ctx.info_name} takes one {option.opts[0]}, and got {count}")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="A benchmark suite for structured, safe robot control.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command("list")(commands.list_all)
+app.command("list", cls=_Command)(commands.list_all)
 for command in (
     runs.bench,
     commands.report,
@@ -25,13 +39,14 @@ for command in (
     commands.video,
     commands.demos,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 for special in (safety.mine, safety.falsify, constraints, commands.reproduce):
-    app.command()(special)
+    app.command(cls=_Command)(special)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    spell_out_missing_symbols()
     try:
         sys.exit(app(arguments or ["--help"], prog_name="guiderail", standalone_mode=False))
     except typer.TyperException as error:
@@ -41,6 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except (ValueError, OSError) as error:
         _fail(str(error), 1)
+    finally:
+        sources.unpin()
 
 
 def _usage(error: Any) -> str:

@@ -25,6 +25,8 @@ from guiderail.files import replacing
 from guiderail.tasks import TASKS, task_named
 from guiderail.tasks.seeds import Stream, episode_seeds
 
+_MOST_PANELS = 12
+
 
 def list_all() -> None:
     """List the tasks and the agents."""
@@ -66,7 +68,11 @@ def explain(
     seed: RunSeed = 0,
     plot: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Where the task's plot goes. Default: beside the checkpoint."),
+        Option(
+            metavar="FILE",
+            help="Where the task's plot goes. Default: beside the checkpoint.",
+            resolve_path=True,
+        ),
     ] = None,
 ) -> None:
     """Print what an agent has learned beside the truth, and plot it if the task has a plot."""
@@ -87,27 +93,36 @@ def explain(
 
 def video(
     task: TaskName,
-    agent: AgentName,
-    out: Annotated[Path, Option(metavar="FILE", help="Ends in .mp4 or .gif.")],
+    agents: Annotated[
+        list[str],
+        Option(
+            "--agent",
+            metavar="NAME",
+            help="One of ours, or your module:Class. Repeat to film several side by side.",
+        ),
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Ends in .mp4 or .gif.", resolve_path=True)],
     runs: Runs = RUNS,
     seed: RunSeed = 0,
     split: Split = "standard",
     episodes: Annotated[int, Option(min=1, max=100, help="The run's first so many.")] = 1,
     width: Annotated[
-        int, Option(min=160, max=640, help="Pixels; less makes a smaller file.")
+        int, Option(min=160, max=640, help="Pixels for each agent; less makes a smaller file.")
     ] = 640,
 ) -> None:
     """Film an agent's evaluation episodes, with its signals and any broken limit drawn on."""
-    job = Job(task, agent, seed, runs)
-    fitted, seeds = job.fitted_agent(), episode_seeds(seed, Stream.EVALUATION, episodes)
+    if len(agents) > _MOST_PANELS:
+        raise ValueError(f"a video has room for {_MOST_PANELS} agents, not {len(agents)}")
+    jobs = [Job(task, agent, seed, runs) for agent in agents]
+    fitted = {job.agent: job.fitted_agent() for job in jobs}
+    seeds = episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:
         bar = bars.add_task("filming", total=episodes)
         write_video(
             fitted,
-            job.task,
+            jobs[0].task,
             seeds,
             out,
-            title=agent,
             split=split,
             width=width,
             progress=lambda done: bars.update(bar, completed=done),

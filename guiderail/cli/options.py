@@ -11,6 +11,10 @@ TaskName = Annotated[str, Argument(metavar="TASK", help="A task from `guiderail 
 AgentName = Annotated[
     str, Option("--agent", metavar="NAME", help="From `guiderail list`, or your module:Class.")
 ]
-Runs = Annotated[Path, Option(metavar="DIR", help="Where `bench` left the agent's checkpoint.")]
+# Paths are resolved before an agent's code runs, which may change the current folder.
+Runs = Annotated[
+    Path,
+    Option(metavar="DIR", help="Where `bench` left the agent's checkpoint.", resolve_path=True),
+]
 RunSeed = Annotated[int, Option(min=0, help="Which run.")]
 Split = Annotated[str, Option(help="standard or shifted.")]

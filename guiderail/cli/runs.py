@@ -9,10 +9,11 @@ from typer import Argument, Exit, Option
 
 from guiderail.agents import agents_for
 from guiderail.agents.outside import canonical, is_outside, outside_class
+from guiderail.agents.settings import stored_form
 from guiderail.bench import report, verification, workers
 from guiderail.bench.campaign import Ledger, collect
 from guiderail.bench.cluster import on_cluster
-from guiderail.bench.jobs import Job
+from guiderail.bench.jobs import Finished, Job
 from guiderail.bench.leaderboard import boards
 from guiderail.bench.results import read_result
 from guiderail.bench.tables import Table, for_terminal, printable
@@ -79,8 +80,9 @@ def _rows(tasks: Sequence[str], agents: Sequence[str]) -> list[tuple[str, str]]:
         for agent in named or ours
         if is_outside(agent) or agent in agents_for(task)
     ]
-    for agent in filter(is_outside, named):
-        outside_class(agent)  # so that a mistake stops it before any run
+    for task, agent in rows:
+        if is_outside(agent):  # so that a mistake stops it before any run
+            stored_form(outside_class(agent).default_settings(task))
     return list(dict.fromkeys(rows))
 
 
@@ -93,12 +95,14 @@ def _carry_out(jobs: list[Job], count: int, scheduler: str | None, overwrite: bo
                 running[job] = bars.add_task("", total=1)
             bars.update(running[job], description=f"{job}: {stage}", completed=min(share, 0.999))
 
-        def ended(job: Job, failure: workers.Failure | None) -> None:
+        def ended(job: Job, outcome: Finished | workers.Failure) -> None:
             if job in running:
                 bars.remove_task(running.pop(job))
             bars.advance(overall)
-            told = failure and f"{job} failed:\n{failure.details or failure.reason}"
-            messages.print(told or f"Wrote {job.path}")
+            if isinstance(outcome, Finished):
+                messages.print(f"Wrote {job.path} {outcome.remark}".rstrip())
+            else:
+                messages.print(f"{job} failed:\n{outcome.details or outcome.reason}")
 
         if scheduler:
             messages.print(f"Sending {len(jobs)} run(s) to {scheduler}; they wait for its workers.")

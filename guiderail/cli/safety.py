@@ -94,7 +94,8 @@ def falsify(
 ) -> None:
     """Search starts and hidden parameters for an agent's worst episode; save it, and film it."""
     job = Job(task, agent, seed, runs)
-    fitted, out = job.fitted_agent(), out or RUNS / "falsify" / task / job.path.parent.name
+    out = (out or RUNS / "falsify" / task / job.path.parent.name).resolve()
+    fitted = job.fitted_agent()
     record, video = out / "worst.json", out / "worst.mp4"
     if (record.exists() or video.exists()) and not overwrite:
         raise ValueError(f"{out} holds an earlier search; pass another --out, or --overwrite")

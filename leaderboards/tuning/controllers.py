@@ -10,7 +10,8 @@ import numpy as np
 import typer
 
 from guiderail.agents import agent_class
-from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.agent import Agent
+from guiderail.agents.settings import Settings
 from guiderail.arrays import Floats
 from guiderail.bench.run import fit, problem_for
 from guiderail.tasks import task_named

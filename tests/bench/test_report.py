@@ -5,12 +5,11 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from guiderail.agents import agent_class, agents_for
+from guiderail.agents import agent_class
 from guiderail.bench import report
 from guiderail.bench.jobs import Finished, Job
 from guiderail.bench.leaderboard import boards
 from guiderail.bench.results import read_result, read_results
-from guiderail.tasks import TASKS
 
 LEADERBOARDS = Path(__file__).parents[2] / "leaderboards"
 
@@ -89,12 +88,39 @@ def test_a_spoiled_result_is_named(make_result, tmp_path, spoil):
         read_results([tmp_path])
 
 
+def test_seeds_of_different_code_share_no_row(make_result):
+    with pytest.raises(ValueError, match=r"0.json and 1.json were made by different code"):
+        ranked(*(make_result(seed=i, versions={"agent": f"{i}"}) for i in range(2)))
+
+
+def test_a_row_says_if_its_seeds_ran_on_different_guiderails(make_result):
+    for digests, said in (("aa", False), ("ab", True)):
+        runs = (make_result(seed=i, versions={"source": each}) for i, each in enumerate(digests))
+        assert ("The seeds of a ran on" in printed(ranked(*runs))) == said
+
+
+def test_two_revisions_of_a_task_share_no_board(make_result):
+    assert len(ranked(make_result(seed=0), make_result(seed=1, revision=2))) == 2
+
+
+def test_a_narrow_terminal_crops_no_figure(make_result):
+    def digits(width):
+        console = Console(width=width)
+        with console.capture() as capture:
+            console.print(report.terminal(ranked(make_result("an-agent-with-a-long-name"))))
+        return sorted(filter(str.isdigit, capture.get()))
+
+    assert digits(50) == digits(200)
+
+
 def test_the_committed_page_is_the_report_of_the_committed_results():
     page = report.markdown(boards(read_results([LEADERBOARDS / "results"])))
     assert page == (LEADERBOARDS / "README.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("task", "agent"), [(t, a) for t in TASKS for a in agents_for(t)])
+@pytest.mark.parametrize(
+    ("task", "agent"), sorted(row.parts[-2:] for row in LEADERBOARDS.glob("results/*/*"))
+)
 def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
     committed = [Job(task, agent, seed, LEADERBOARDS / "results") for seed in range(5)]
     assert all(job.is_done() for job in committed)

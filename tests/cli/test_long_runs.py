@@ -2,15 +2,18 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
 
+import guiderail
 from guiderail.agents.checkpoint import read_checkpoint
 from guiderail.bench.results import read_results
 
@@ -46,6 +49,12 @@ class Unplugging(Careless):
             assert "worker" in psutil.Process().parent().cmdline()
             psutil.Process().parent().kill()
             time.sleep(600)
+
+class Editing(Careless):
+    def explain(self):
+        Path("late.py").write_text("GAIN = 5.0\\n")
+        import late
+        return late.GAIN
 
 class Slow(Careless):
     def fit(self, training):
@@ -97,7 +106,7 @@ def started(command, **options):
 
 
 @contextmanager
-def cluster(folder):
+def cluster(folder, **options):
     """A scheduler and two workers on loopback, in a folder that has none of the user's files."""
     folder.mkdir()
     dask, card = [sys.executable, "-m", "dask"], folder / "scheduler.json"
@@ -106,7 +115,11 @@ def cluster(folder):
     )
     worker = [*dask, "worker", *local.split(), "--nthreads", "2", "--no-nanny"]
     scheduler = [*dask, "scheduler", *local.split(), "--port", "0"]
-    with started(scheduler, cwd=folder), started(worker, cwd=folder), started(worker, cwd=folder):
+    with (
+        started(scheduler, cwd=folder),
+        started(worker, cwd=folder, **options),
+        started(worker, cwd=folder, **options),
+    ):
         until(lambda: card.exists() and card.read_text().endswith("}"))
         yield json.loads(card.read_text())["address"]
 
@@ -122,6 +135,28 @@ def test_one_worker_two_and_dask_agree_even_when_a_worker_is_lost(home, tmp_path
             assert bench(f"{rows} {options}").returncode == 0
         assert len(contents(home / "one")) == 3
         assert contents(home / "one") == contents(home / "two") == contents(home / "dask")
+
+
+def test_a_dask_worker_at_another_commit_is_refused(home, tmp_path):
+    other = tmp_path / "other/guiderail"
+    shutil.copytree(Path(guiderail.__file__).parent, other, ignore=shutil.ignore_patterns("*.nb?"))
+    with (other / "tasks/pendulum.py").open("a") as file:
+        file.write("MAX_TORQUE = 1\n")
+    with cluster(tmp_path / "elsewhere", env=os.environ | {"PYTHONPATH": str(other.parent)}) as at:
+        done = bench(f"--agent expert --scheduler {at}")
+    assert (done.returncode, "install the same commit" in done.stderr) == (1, True)
+    assert not list(home.rglob("seed-*"))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_file_that_is_saved_during_a_run_changes_neither_it_nor_its_digest(home, workers):
+    (home / "late.py").write_text("GAIN = 0.0\n")
+    assert bench(f"--agent mine:Editing --seeds 3 --workers {workers}").returncode == 0
+    results = contents(home / "runs").values()
+    assert {result["explanation"] for result in results} == {"0.0"}
+    assert "file changed" in bench("--agent mine:Editing").stderr
+    (home / "late.py").write_text("GAIN = 0.0\n")
+    assert "Kept 3" in bench("--agent mine:Editing --seeds 3").stderr
 
 
 def test_a_failure_costs_only_its_own_run_and_is_named(home):

@@ -8,7 +8,8 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
 from guiderail.agents import vision
-from guiderail.agents.agent import Problem, Settings
+from guiderail.agents.agent import Problem
+from guiderail.agents.settings import Settings
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree, map_arrays, take
 
 

@@ -7,9 +7,10 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from guiderail.agents import vision
-from guiderail.agents.agent import Problem, Settings
+from guiderail.agents.agent import Problem
 from guiderail.agents.baselines.history import Frames
 from guiderail.agents.neural import NeuralAgent, perceptron
+from guiderail.agents.settings import Settings
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Mask, Tree, map_arrays
 

@@ -4,12 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.agent import Agent
 from guiderail.agents.checkpoint import nested, under
 from guiderail.agents.cutting import trials
 from guiderail.agents.cutting.knife import POSE, TORQUES, Knife
 from guiderail.agents.cutting.medium import MediumClassifier
 from guiderail.agents.cutting.primitive import MovementPrimitive
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.kinematics import level_force

@@ -6,12 +6,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.liquids.calibration import COARSE_PARTICLES, calibrate, calibrate_by_pouring
 from guiderail.agents.liquids.inference import SIMULATIONS, Calibration
 from guiderail.agents.liquids.planning import best_pour, lost_return
 from guiderail.agents.liquids.pouring import Outcome, Pour, Pourer
 from guiderail.agents.liquids.stirrer import Stirrer, stir
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.handling import PARTICLES

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.checkpoint import under
 from guiderail.agents.perceptors import programs
 from guiderail.agents.perceptors.autoencoding import AutoencodingPerceptor
@@ -16,6 +16,7 @@ from guiderail.agents.perceptors.policy import ProgramPolicy
 from guiderail.agents.perceptors.program import Program
 from guiderail.agents.perceptors.symbols import Categorical, Gaussian, Symbols
 from guiderail.agents.perceptors.training import Update, train
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Training, Use
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Mask, Tree

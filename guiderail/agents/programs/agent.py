@@ -1,10 +1,11 @@
 """The benchmark's `program`: the pipeline, on the run's first demonstration."""
 
-from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.agent import Agent
 from guiderail.agents.programs.grounding import UPDATES
 from guiderail.agents.programs.induction import EDIT_COST
 from guiderail.agents.programs.learning import learn_routine
 from guiderail.agents.programs.routine import Routine
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Demonstration, Training, Use
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.core.arm import MAX_JOINT_SPEED

@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from guiderail.agents.agent import Problem, Settings
+from guiderail.agents.agent import Problem
 from guiderail.agents.baselines.mdn import Mixture
 from guiderail.agents.checkpoint import nested, under
 from guiderail.agents.neural import NeuralAgent
 from guiderail.agents.programs.agent import steps_of
 from guiderail.agents.programs.visuomotor import Visuomotor
+from guiderail.agents.settings import Settings
 from guiderail.agents.switching import SwitchingDensityNetwork, find_laws, refit_laws
 from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.agents.training import Training, Use

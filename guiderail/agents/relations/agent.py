@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.agent import Agent
 from guiderail.agents.relations.arranger import Arranger
 from guiderail.agents.relations.locating import learn_locator
 from guiderail.agents.relations.relation_learning import learn_relations
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.arranging.plans import in_words

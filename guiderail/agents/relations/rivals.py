@@ -13,12 +13,13 @@ from gymnasium.vector.utils import batch_space
 from matplotlib.colors import rgb_to_hsv
 from scipy.optimize import linear_sum_assignment
 
-from guiderail.agents.agent import Agent, Problem, Settings
+from guiderail.agents.agent import Agent, Problem
 from guiderail.agents.baselines.bc import BehaviourCloning
 from guiderail.agents.baselines.history import Viewed
 from guiderail.agents.baselines.network import NetworkAgent
 from guiderail.agents.baselines.reinforcement import PPO
 from guiderail.agents.relations.views import SIDE, views_of
+from guiderail.agents.settings import Settings
 from guiderail.agents.training import Demonstration, Training
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.arranging import hand

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from guiderail.agents.agent import Agent, Settings
+from guiderail.agents.agent import Agent
+from guiderail.agents.settings import Settings
 from guiderail.agents.switching.controller import Controller
 from guiderail.agents.switching.description import describe
 from guiderail.agents.switching.learning import learn_switching

@@ -47,6 +47,6 @@ def film(clip: Clip) -> str | None:
     seeds = episode_seeds(result.seed, Stream.EVALUATION, 1)
     every = math.ceil(len(stored.actions) / _FRAMES)
     title = printable(result.agent)[-_TITLE:]
-    write_video(policy, task, seeds, clip.path, title=title, width=_WIDTH, every=every)
+    write_video({title: policy}, task, seeds, clip.path, width=_WIDTH, every=every)
     write_poster(clip.path, clip.poster)
     return None
