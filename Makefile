@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 DEMO := runs/demo
 WORKERS ?= 2
 
-.PHONY: install demo test lint speed footprint leaderboard verify lock
+.PHONY: install demo test lint smoke speed footprint leaderboard verify lock
 
 install: $(INSTALLED)
 
@@ -31,6 +31,19 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs the wheel under PYTHON, and uses it. RESOLUTION=lowest-direct takes the declared lower
+# bounds, and TORCH=no leaves out torch, whose build on Linux is several gigabytes.
+RESOLUTION ?= highest
+SMOKE := runs/smoke
+smoke: $(INSTALLED)
+	rm -rf $(SMOKE)
+	$(BIN)/python -m build --outdir $(SMOKE) > /dev/null
+	$(BIN)/uv venv --quiet --python $(PYTHON) $(SMOKE)/venv
+	echo $(if $(filter no,$(TORCH)),torch) > $(SMOKE)/excluded.txt
+	$(BIN)/uv pip install --quiet --python $(SMOKE)/venv --resolution $(RESOLUTION) \
+		--excludes $(SMOKE)/excluded.txt -r pyproject.toml --extra cluster $(SMOKE)/*.whl
+	cd $(SMOKE) && venv/bin/python $(CURDIR)/tests/smoke.py
 
 # The peers need an older MuJoCo, so they get an environment of their own.
 .peers/installed: benchmarks/peers/requirements.txt
