@@ -58,8 +58,8 @@ def equip(
     """Mount a tool, which has a body "body" and a site "tip", and add servos for `control`.
 
     Under tool control the tip points down, or keeps to a site "bearing" if the scene has one. The
-    moment that holds it so is capped, by default at what the wrist can deliver: under more, the other
-    joints' share alone would jam a tool that is in contact.
+    moment that holds it so is capped, by default at what the wrist can deliver: under more, the
+    other joints' share alone would jam a tool that is in contact.
     """
     check_choice("control", control, ACTION_SIZES)
     scene.attach(tool, site="flange", prefix="tool/")
