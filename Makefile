@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 DEMO := runs/demo
 WORKERS ?= 2
 
-.PHONY: install demo test lint smoke speed footprint leaderboard verify lock
+.PHONY: install demo test check lint smoke speed footprint leaderboard verify lock
 
 install: $(INSTALLED)
 
@@ -23,8 +23,12 @@ demo: $(INSTALLED)
 	$(BIN)/guiderail report $(DEMO) --html $(DEMO)/site
 
 # The test processes fill the cores, so more threads in each would only wait on one another.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST)
+
+check: lint
+	$(PYTEST) --quiet -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

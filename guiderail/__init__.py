@@ -7,30 +7,64 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from guiderail.tasks import expert, resolve, specification
-from guiderail.tasks.counterexample import Counterexample
-from guiderail.tasks.demonstrations import demonstrations
-from guiderail.tasks.evaluation import evaluate
-from guiderail.tasks.falsification import falsify
+from guiderail.bench.running.loading import load_agent
+from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.arm import Arm, equip
+from guiderail.envs.core.layout import Layout, Reading
+from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.physics import DivergenceError, load_scene
+from guiderail.envs.core.simulation import Simulation
+from guiderail.tasks.core.conformance import ConformanceError, check_task
+from guiderail.tasks.core.counterexample import Counterexample
+from guiderail.tasks.core.demonstrations import demonstrations
+from guiderail.tasks.core.evaluation import evaluate
+from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.falsification import falsify
+from guiderail.tasks.core.overlay import Gauge, Listing, Note
+from guiderail.tasks.core.plots import PlotContext
+from guiderail.tasks.core.registry import expert, register_task, resolve, specification
+from guiderail.tasks.core.structure import StructureScore
+from guiderail.tasks.core.task import Budget, Task
 
 if TYPE_CHECKING:
     from gymnasium.vector import VectorEnv
     from stable_baselines3.common.vec_env import VecEnv
 
 __all__ = [
+    "Arm",
+    "Budget",
+    "ConformanceError",
     "Counterexample",
+    "DivergenceError",
+    "Expert",
+    "Gauge",
+    "Layout",
+    "Listing",
+    "Note",
+    "Parameter",
+    "PlotContext",
+    "Reading",
+    "Simulation",
+    "StructureScore",
+    "Task",
+    "check_task",
     "demonstrations",
+    "equip",
     "evaluate",
     "expert",
     "falsify",
+    "load_agent",
+    "load_scene",
     "make_sb3_env",
+    "register_task",
     "specification",
+    "unit_box",
 ]
 __version__ = version("guiderail")
 
 
 def make_sb3_env(
-    env_id: str,
+    env_id: Task | str,
     num_envs: int = 1,
     *,
     seed: int | None = None,
@@ -45,5 +79,5 @@ def make_sb3_env(
     # Imported here because Stable-Baselines3 imports torch.
     from guiderail.envs.core import sb3
 
-    env_id, options = resolve(env_id, **options)
-    return sb3.make(env_id, num_envs, seed, wrap, **options)
+    task = resolve(env_id, **options)
+    return sb3.make(task.env_id, num_envs, seed, wrap, **task.env_options)

@@ -29,6 +29,22 @@ Pins = tuple[Mapping[str, Source], Mapping[str, str]]
 """The sources and the digests, by module."""
 
 
+def is_outside(name: str) -> bool:
+    return ":" in name
+
+
+def canonical(name: str) -> str:
+    """`./mine.py:NAME` and `pack/mine.py:NAME` as `mine:NAME` and `pack.mine:NAME`."""
+    module, _, attribute = name.rpartition(":")
+    parts = [*Path(module.removesuffix(".py")).parts, attribute]
+    if len(parts) < 2 or not all(word.isidentifier() for word in ".".join(parts).split(".")):
+        raise ValueError(
+            f"{name!r} is not module:Class or module:NAME, such as my_agent:MyAgent for a "
+            "my_agent.py in the current folder"
+        )
+    return f"{'.'.join(parts[:-1])}:{attribute}"
+
+
 def import_pinned(name: str) -> ModuleType:
     """A user's module, from an installed package or else from the current folder."""
     if (here := str(Path.cwd())) not in sys.path:
@@ -51,6 +67,11 @@ def digest_of(name: str) -> str:
     """Of a user's module, and of all the user's modules that it imports, directly or not."""
     import_pinned(name)
     return _DIGESTS[name]
+
+
+def source_digest(name: str) -> str | None:
+    """Of the code of a user's module:NAME, so that edited code is not taken for what ran."""
+    return digest_of(canonical(name).split(":")[0]) if is_outside(name) else None
 
 
 @cache

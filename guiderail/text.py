@@ -8,3 +8,8 @@ def aligned(rows: list[list[str]]) -> list[str]:
         "  " + "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
         for label, *cells in rows
     ]
+
+
+def printable(text: str) -> str:
+    """Names come from files: keep line breaks and terminal escapes out of the tables."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -6,8 +6,8 @@ import sys
 import gymnasium as gym
 import pytest
 
-from guiderail.bench.results import Result
-from guiderail.bench.run import problem_for
+from guiderail.agents.core.problem import problem_for
+from guiderail.bench.running.results import Result
 from guiderail.tasks import task_named
 
 

@@ -8,6 +8,9 @@ import pytest
 import guiderail
 from guiderail.tasks import TASKS
 
+pytestmark = pytest.mark.slow
+
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -24,3 +27,9 @@ def test_the_dataset_is_enough_to_imitate_the_expert(python, tmp_path):
 
 def test_the_new_environment_is_solved_safely(python):
     assert scores(python(EXAMPLES / "my_environment.py"))["safe_success"] == 1
+
+
+def test_the_panda_with_a_new_tool_conforms_and_presses_safely(python):
+    printed = python(EXAMPLES / "my_tool.py")
+    assert set(literal_eval(printed.splitlines()[0]).values()) == {"passed"}
+    assert scores(printed)["safe_success"] == 1

@@ -1,8 +1,13 @@
 """The package as a user gets it, run from another folder with nothing to download."""
 
+import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
+
+pytestmark = pytest.mark.slow
+
 
 ROOT = Path(__file__).parents[1]
 MAKE_ALL = """
@@ -36,3 +41,24 @@ def test_an_installed_copy_benchmarks_and_films(source, python, tmp_path):
     if source == "wheel":
         python(command, "video", *agent, "--out", "wipe.mp4", **site)
         assert (tmp_path / "wipe.mp4").stat().st_size > 10_000
+        a_users_task_passes_every_command(
+            partial(python, command, **site, MINARI_DATASETS_PATH=str(tmp_path)), tmp_path
+        )
+
+
+def a_users_task_passes_every_command(guiderail, folder):
+    for name in ("my_environment.py", "puck.xml"):
+        shutil.copy(ROOT / "examples" / name, folder)
+    page = (ROOT / "docs/your-task.md").read_text(encoding="utf-8")
+    printed = {}
+    for line in page.split("```sh\n")[1].split("```")[0].splitlines():
+        _, name, *arguments = line.replace("--html site", "--html pages").split()
+        shorter = {"bench": ["--quick"], "falsify": ["--episodes", 16], "demos": ["--episodes", 2]}
+        printed[name] = guiderail(name, *arguments, *shorter.get(name, []))
+    assert all(name in printed["bench"] for name in ("bc", "ppo", "my_environment:Weigher"))
+    assert "mass_error: 0.000" in printed["explain"]
+    assert "Tried 16 episodes" in printed["falsify"]
+    assert "speed <=" in printed["mine"]
+    assert "It is reproduced" in printed["verify"]
+    assert (folder / "guiderail/puck/expert-v0/data").is_dir()
+    assert len(list(folder.glob("pages/puck*.mp4"))) == 3

@@ -1,7 +1,12 @@
 import os
 from pathlib import Path
 
+import pytest
+
 import guiderail
+
+pytestmark = pytest.mark.slow
+
 
 CALLER = """
 from callee import answer

@@ -3,16 +3,18 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, cast
 
 import typer
 from typer.core import TyperCommand
 
 from guiderail import sources
+from guiderail.agents.core.registry import COMMANDS
 from guiderail.cli import commands, runs, safety
-from guiderail.cli.constraints import constraints
-from guiderail.cli.display import messages, spell_out_missing_symbols
 from guiderail.stl import FormulaError
+from guiderail.tasks.core.registry import temporary_registrations
+from guiderail.terminal import messages, spell_out_missing_symbols
 
 
 class _Command(TyperCommand):
@@ -38,12 +40,15 @@ for command in (
     commands.explain,
     commands.video,
     commands.demos,
+    safety.mine,
+    safety.falsify,
+    *(resolve_name(f"guiderail.agents.{name}") for name in COMMANDS),
+    commands.reproduce,
 ):
-    app.command(cls=_Command)(command)
-for special in (safety.mine, safety.falsify, constraints, commands.reproduce):
-    app.command(cls=_Command)(special)
+    app.command(cls=_Command)(cast(Any, command))
 
 
+@temporary_registrations()
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     spell_out_missing_symbols()

@@ -9,21 +9,23 @@ from rich import box
 from rich.table import Table
 from typer import Argument, Option
 
-from guiderail.agents import AGENTS
-from guiderail.bench import report as reports
-from guiderail.bench.explanation import explanation
-from guiderail.bench.jobs import Job
-from guiderail.bench.leaderboard import boards
-from guiderail.bench.reproduce import EXPERIMENTS
-from guiderail.bench.results import read_results
-from guiderail.bench.tables import for_terminal
-from guiderail.bench.video import write_video
+from guiderail.agents.core.registry import AGENTS
+from guiderail.bench.reporting import report as reports
+from guiderail.bench.reporting.explanation import EPISODES, explanation, explanation_plot, has_plot
+from guiderail.bench.reporting.leaderboard import boards
+from guiderail.bench.reporting.tables import for_terminal
+from guiderail.bench.running.jobs import Job
+from guiderail.bench.running.results import read_results
+from guiderail.bench.video.recording import write_video
 from guiderail.choices import check_choice
-from guiderail.cli.display import messages, output, progress_bars
-from guiderail.cli.options import RUNS, AgentName, Runs, RunSeed, Split, TaskName
+from guiderail.cli.options import RUNS, AgentName, OwnTasks, Runs, RunSeed, Split, TaskName
+from guiderail.experiments import EXPERIMENTS
 from guiderail.files import replacing
-from guiderail.tasks import TASKS, task_named
-from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.plotting import check_picture, save_figure
+from guiderail.tasks.core.plots import PlotContext
+from guiderail.tasks.core.registry import TASKS, task_named
+from guiderail.tasks.core.seeds import Stream, episode_seeds
+from guiderail.terminal import messages, output, progress_bars
 
 _MOST_PANELS = 12
 
@@ -43,9 +45,12 @@ def report(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of results.")],
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write it here.")] = None,
     html: Annotated[Path | None, Option(metavar="DIR", help="Also write a site here.")] = None,
-    clips: Annotated[bool, Option(help="Film an episode of each row for the site.")] = True,
+    clips: Annotated[bool, Option(help="Record a video of each row for the site.")] = True,
+    tasks: OwnTasks = None,
 ) -> None:
     """Print the leaderboard of stored results."""
+    for name in tasks or ():
+        task_named(name)
     ranked = boards(read_results(folders))
     output.print(reports.terminal(ranked))
     if markdown:
@@ -53,7 +58,7 @@ def report(
             draft.write_text(reports.markdown(ranked), encoding="utf-8")
         messages.print(f"Wrote {markdown}")
     if html:
-        from guiderail.bench.site import write_site  # Matplotlib is slow to import
+        from guiderail.bench.reporting.site import write_site  # Matplotlib is slow to import
 
         with progress_bars() as bars:
             bar = bars.add_task("writing the site", total=1)
@@ -70,24 +75,22 @@ def explain(
         Path | None,
         Option(
             metavar="FILE",
-            help="Where the task's plot goes. Default: beside the checkpoint.",
+            help="Where the plot goes. Default: beside the checkpoint.",
             resolve_path=True,
         ),
     ] = None,
 ) -> None:
-    """Print what an agent has learned beside the truth, and plot it if the task has a plot."""
-    from guiderail.bench.figures import check_picture, save_figure  # Matplotlib is slow to import
-    from guiderail.bench.portraits import PORTRAITS
-
+    """Print what an agent has learned beside the truth, and plot it if either has a plot."""
     job = Job(task, agent, seed, runs)
-    if plot and job.task.name not in PORTRAITS:
-        raise ValueError(f"{task} has no plot; these do: {', '.join(PORTRAITS)}")
+    drawn = has_plot(job.task, job.kind)
+    if plot and not drawn:
+        raise ValueError(f"--plot needs a plot, and neither {job.task.name} nor {agent} has one")
     plot = check_picture(plot or job.path.with_suffix(".png"))
-    fitted = job.fitted_agent()
-    output.print(explanation(fitted, job.task), soft_wrap=True)
-    if task in PORTRAITS:
-        seeds = episode_seeds(seed, Stream.EVALUATION, 20)
-        save_figure(PORTRAITS[task](fitted, job.task, agent, seeds), plot)
+    seeds = episode_seeds(seed, Stream.EVALUATION, EPISODES)
+    context = PlotContext(job.fitted_agent(), job.task.for_run(seed), agent, seeds)
+    output.print(explanation(context), soft_wrap=True)
+    if drawn:
+        save_figure(explanation_plot(context), plot)
         messages.print(f"Wrote {plot}")
 
 
@@ -98,7 +101,7 @@ def video(
         Option(
             "--agent",
             metavar="NAME",
-            help="One of ours, or your module:Class. Repeat to film several side by side.",
+            help="One of ours, or your module:Class. Repeat to show several side by side.",
         ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Ends in .mp4 or .gif.", resolve_path=True)],
@@ -106,21 +109,19 @@ def video(
     seed: RunSeed = 0,
     split: Split = "standard",
     episodes: Annotated[int, Option(min=1, max=100, help="The run's first so many.")] = 1,
-    width: Annotated[
-        int, Option(min=160, max=640, help="Pixels for each agent; less makes a smaller file.")
-    ] = 640,
+    width: Annotated[int, Option(min=160, max=640, help="Pixels for each agent.")] = 640,
 ) -> None:
-    """Film an agent's evaluation episodes, with its signals and any broken limit drawn on."""
+    """Record an agent's evaluation episodes, with its signals and any broken limit drawn on."""
     if len(agents) > _MOST_PANELS:
         raise ValueError(f"a video has room for {_MOST_PANELS} agents, not {len(agents)}")
     jobs = [Job(task, agent, seed, runs) for agent in agents]
     fitted = {job.agent: job.fitted_agent() for job in jobs}
     seeds = episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:
-        bar = bars.add_task("filming", total=episodes)
+        bar = bars.add_task("recording", total=episodes)
         write_video(
             fitted,
-            jobs[0].task,
+            jobs[0].task.for_run(seed),
             seeds,
             out,
             split=split,
@@ -143,10 +144,10 @@ def demos(
     ] = None,
 ) -> None:
     """Write the expert's demonstrations as a Minari dataset, under MINARI_DATASETS_PATH."""
-    from guiderail.bench.datasets import write_dataset  # Minari is slow to import
+    from guiderail.bench.running.datasets import write_dataset  # Minari is slow to import
 
     chosen = task_named(task)
-    dataset = dataset or f"guiderail/{task}/expert-v0"
+    dataset = dataset or f"guiderail/{chosen.name}/expert-v0"
     options = dict(map(_option, settings or []))
     with progress_bars() as bars:
         bar = bars.add_task("demonstrating", total=episodes)
@@ -163,8 +164,6 @@ def reproduce(
     quick: Annotated[bool, Option("--quick", help="A few trials, to see that it runs.")] = False,
 ) -> None:
     """Rerun a published experiment: print its tables, and draw its figure."""
-    from guiderail.bench.figures import save_figure  # Matplotlib is slow to import
-
     module = import_module(EXPERIMENTS[check_choice("experiment", experiment, EXPERIMENTS)])
     out.mkdir(parents=True, exist_ok=True)
     with progress_bars() as bars:

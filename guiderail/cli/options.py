@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 RUNS = Path("runs")
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="A task from `guiderail list`.")]
+TaskName = Annotated[
+    str, Argument(metavar="TASK", help="From `guiderail list`, or your module:NAME.")
+]
 AgentName = Annotated[
     str, Option("--agent", metavar="NAME", help="From `guiderail list`, or your module:Class.")
 ]
@@ -18,3 +20,7 @@ Runs = Annotated[
 ]
 RunSeed = Annotated[int, Option(min=0, help="Which run.")]
 Split = Annotated[str, Option(help="standard or shifted.")]
+OwnTasks = Annotated[
+    list[str] | None,
+    Option("--task", metavar="module:NAME", help="Needed for a task that is not ours."),
+]

@@ -1,33 +1,36 @@
 """The commands that run agents for a result: `bench` and `verify`."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
 from rich.progress import TaskID
 from typer import Argument, Exit, Option
 
-from guiderail.agents import agents_for
-from guiderail.agents.outside import canonical, is_outside, outside_class
-from guiderail.agents.settings import stored_form
-from guiderail.bench import report, verification, workers
-from guiderail.bench.campaign import Ledger, collect
-from guiderail.bench.cluster import on_cluster
-from guiderail.bench.jobs import Finished, Job
-from guiderail.bench.leaderboard import boards
-from guiderail.bench.results import read_result
-from guiderail.bench.tables import Table, for_terminal, printable
+from guiderail.agents.core.registry import agents_for, check_suits
+from guiderail.bench.reporting import report
+from guiderail.bench.reporting.leaderboard import boards
+from guiderail.bench.reporting.tables import Table, for_terminal
+from guiderail.bench.running import verification, workers
+from guiderail.bench.running.cluster import on_cluster
+from guiderail.bench.running.jobs import Finished, Job
+from guiderail.bench.running.results import read_result
+from guiderail.bench.running.sweep import RunStatus, collect
 from guiderail.choices import check_choice
-from guiderail.cli.display import messages, output, progress_bars
-from guiderail.cli.options import RUNS
-from guiderail.tasks import TASKS
+from guiderail.cli.options import RUNS, OwnTasks
+from guiderail.sources import canonical, is_outside
+from guiderail.tasks.core.registry import TASKS, reference_to, task_files, task_named
+from guiderail.terminal import messages, output, progress_bars
+from guiderail.text import printable
 
 _LISTED = 20  # runs that did not finish, by name
 
 
 def bench(
     tasks: Annotated[
-        list[str], Argument(metavar="TASK...", help="Tasks from `guiderail list`, or all.")
+        list[str],
+        Argument(metavar="TASK...", help="From `guiderail list`, your module:NAME, or all."),
     ],
     agents: Annotated[
         list[str] | None,
@@ -58,44 +61,53 @@ def bench(
     if len(pending) < len(jobs):
         messages.print(f"Kept {len(jobs) - len(pending)} stored run(s); --overwrite reruns them.")
     out.mkdir(parents=True, exist_ok=True)  # before an hour of training, not after
-    ledger = _carry_out(pending, count, scheduler, overwrite) if pending else Ledger()
+    status = _carry_out(pending, count, scheduler, overwrite) if pending else RunStatus()
 
-    lost = {*ledger.failed, *ledger.missing(pending)}
+    lost = {*status.failed, *status.missing(pending)}
     if stored := {job.path: read_result(job.path) for job in jobs if job not in lost}:
         output.print(report.terminal(boards(stored)))
     if lost:
-        _summarise(ledger, pending)
-        raise Exit(130 if ledger.interrupted else 1)
+        _summarise(status, pending)
+        raise Exit(130 if status.interrupted else 1)
 
 
-def _rows(tasks: Sequence[str], agents: Sequence[str]) -> list[tuple[str, str]]:
-    """Each of our agents runs on those of the tasks that it has, and a user's on all of them."""
-    if "all" in [check_choice("task", task, [*TASKS, "all"]) for task in tasks]:
-        tasks = list(TASKS)
-    ours = {agent: None for task in tasks for agent in agents_for(task)}
+def _rows(names: Sequence[str], agents: Sequence[str]) -> list[tuple[str, str]]:
+    """Each of our agents runs on those of the tasks that it suits, and a user's on all of them.
+
+    A mistake stops it here, before any run.
+    """
+    everything = list(TASKS)
+    tasks = [task_named(n) for name in names for n in (everything if name == "all" else [name])]
+    ours = {agent: None for task in tasks for agent in agents_for(task.name)}
     named = [canonical(a) if is_outside(a) else check_choice("agent", a, ours) for a in agents]
-    rows = [
-        (task, agent)
-        for task in tasks
-        for agent in named or ours
-        if is_outside(agent) or agent in agents_for(task)
-    ]
-    for task, agent in rows:
-        if is_outside(agent):  # so that a mistake stops it before any run
-            stored_form(outside_class(agent).default_settings(task))
+    rows, objections = [], list[tuple[str, ValueError]]()
+    for task, agent in product(tasks, named or ours):
+        if is_outside(agent) or agent in agents_for(task.name):
+            try:
+                check_suits(agent, task)
+                rows.append((reference_to(task), agent))
+            except ValueError as error:
+                if is_outside(agent):
+                    raise
+                objections.append((agent, error))
+    for agent, objection in objections:
+        if named and all(agent != other for _, other in rows):
+            raise objection
+    for _, objection in objections:
+        messages.print(f"Left out: {objection}")
     return list(dict.fromkeys(rows))
 
 
-def _carry_out(jobs: list[Job], count: int, scheduler: str | None, overwrite: bool) -> Ledger:
+def _carry_out(jobs: list[Job], count: int, scheduler: str | None, overwrite: bool) -> RunStatus:
     with progress_bars() as bars:
         overall, running = bars.add_task("runs", total=len(jobs)), dict[Job, TaskID]()
 
-        def show(job: Job, stage: str, share: float) -> None:
-            if job not in running:
+        def show(index: int, stage: str, share: float) -> None:
+            if (job := jobs[index]) not in running:
                 running[job] = bars.add_task("", total=1)
             bars.update(running[job], description=f"{job}: {stage}", completed=min(share, 0.999))
 
-        def ended(job: Job, outcome: Finished | workers.Failure) -> None:
+        def ended(job: Job, outcome: Finished | workers.RunFailure) -> None:
             if job in running:
                 bars.remove_task(running.pop(job))
             bars.advance(overall)
@@ -104,23 +116,26 @@ def _carry_out(jobs: list[Job], count: int, scheduler: str | None, overwrite: bo
             else:
                 messages.print(f"{job} failed:\n{outcome.details or outcome.reason}")
 
+        works = [job.compute for job in jobs]
         if scheduler:
             messages.print(f"Sending {len(jobs)} run(s) to {scheduler}; they wait for its workers.")
-            outcomes = on_cluster(jobs, scheduler)
+            names = {job.task_name for job in jobs}
+            scenes = [path for name in names for path in task_files(task_named(name))]
+            outcomes = on_cluster(works, scheduler, scenes)
         elif count > 1:
-            outcomes = workers.in_processes(jobs, show, count)
+            outcomes = workers.in_processes(works, show, count)
         else:
-            outcomes = workers.in_this_process(jobs, show)
-        return collect(outcomes, overwrite=overwrite, ended=ended)
+            outcomes = workers.in_this_process(works, show)
+        return collect(jobs, outcomes, overwrite=overwrite, ended=ended)
 
 
-def _summarise(ledger: Ledger, jobs: list[Job]) -> None:
-    missing = ledger.missing(jobs)
-    lines = [f"  {job}: {printable(failure.reason)}" for job, failure in ledger.failed.items()]
+def _summarise(status: RunStatus, jobs: list[Job]) -> None:
+    missing = status.missing(jobs)
+    lines = [f"  {job}: {printable(failure.reason)}" for job, failure in status.failed.items()]
     lines += [f"  {job}: not finished" for job in missing[:_LISTED]]
     lines += [f"  and {len(missing) - _LISTED} more"] * (len(missing) > _LISTED)
-    cause = "Interrupted. " * ledger.interrupted
-    lost = len(ledger.failed) + len(missing)
+    cause = "Interrupted. " * status.interrupted
+    lost = len(status.failed) + len(missing)
     messages.print(
         f"guiderail: {cause}{lost} of {len(jobs)} run(s) did not finish:", *lines, sep="\n"
     )
@@ -132,8 +147,11 @@ def verify(
     agent: Annotated[
         str | None, Option(metavar="module:Class", help="Needed for an agent that is not ours.")
     ] = None,
+    tasks: OwnTasks = None,
 ) -> None:
     """Rerun a result from its recorded settings, and report the difference. It writes nothing."""
+    for name in tasks or ():
+        task_named(name)
     stored = read_result(path)
     with progress_bars() as bars:
         bar = bars.add_task("", total=1)

@@ -8,17 +8,17 @@ import gymnasium as gym
 import numpy as np
 from typer import Option
 
-import guiderail
 from guiderail import stl
-from guiderail.bench.jobs import Job
-from guiderail.bench.video import write_replay
+from guiderail.bench.running.jobs import Job
+from guiderail.bench.video.recording import write_replay
 from guiderail.choices import check_choice
-from guiderail.cli.display import messages, output, progress_bars
 from guiderail.cli.options import RUNS, AgentName, Runs, RunSeed, Split, TaskName
 from guiderail.stl.mining import RISK
 from guiderail.stl.tightening import check_risk
-from guiderail.tasks import task_named
-from guiderail.tasks.demonstrations import demonstrate
+from guiderail.tasks.core import falsification
+from guiderail.tasks.core.demonstrations import demonstrate
+from guiderail.tasks.core.registry import task_named
+from guiderail.terminal import messages, output, progress_bars
 
 _MOST_DEMONSTRATIONS = 10_000
 
@@ -46,7 +46,8 @@ def mine(
 ) -> None:
     """Print a specification that is mined from the expert's demonstrations alone."""
     chosen = task_named(task).for_run(seed)
-    count = episodes or min(5 * chosen.budget.demonstrations, 500)
+    chosen.required("expert", "mining")
+    count = episodes or min(5 * chosen.budget.demonstrations, 500) or 100
     if risk is None:
         risk = 0 if template else RISK
     options: dict[str, Any] = {**chosen.env_options, "obs_mode": "state"}  # pictures are not read
@@ -62,7 +63,7 @@ def mine(
     traces, held_out = [], max(count // 2, 10)
     with progress_bars() as bars:
         bar = bars.add_task("demonstrating", total=count + held_out)
-        for episode in demonstrate(chosen.env_id, count + held_out, seed, **options):
+        for episode in demonstrate(chosen, count + held_out, seed, **options):
             traces.append(episode.signals)
             bars.advance(bar)
     if template:
@@ -92,13 +93,15 @@ def falsify(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is there.")] = False,
 ) -> None:
-    """Search starts and hidden parameters for an agent's worst episode; save it, and film it."""
+    """Search starts and hidden parameters for an agent's worst episode; save it, with a video."""
     job = Job(task, agent, seed, runs)
-    out = (out or RUNS / "falsify" / task / job.path.parent.name).resolve()
+    out = (out or RUNS / "falsify" / job.task.name / job.path.parent.name).resolve()
     fitted = job.fitted_agent()
     record, video = out / "worst.json", out / "worst.mp4"
     if (record.exists() or video.exists()) and not overwrite:
         raise ValueError(f"{out} holds an earlier search; pass another --out, or --overwrite")
+    if formula is None:
+        job.task.required("specification", "a search with no --formula")
     out.mkdir(parents=True, exist_ok=True)
     with progress_bars() as bars:
         bar = bars.add_task("searching", total=1)
@@ -106,14 +109,18 @@ def falsify(
         def show(share: float) -> None:
             bars.update(bar, completed=share)
 
-        options = {"split": split, **job.task.env_options}
-        found = guiderail.falsify(
-            fitted, job.task.env_id, formula, episodes, seed=seed, progress=show, **options
+        found = falsification.falsify(
+            fitted, job.task, formula, episodes, seed=seed, progress=show, split=split
         )
         found.worst.save(record)
-        bars.reset(bar, description="filming")
+        bars.reset(bar, description="recording")
         write_replay(
-            found.worst, video, title=agent, verdict=_caption(found.verdict), progress=show
+            found.worst,
+            job.task.for_run(seed),
+            video,
+            title=agent,
+            verdict=_caption(found.verdict),
+            progress=show,
         )
     output.print(str(found), soft_wrap=True)
     messages.print(f"Wrote {record} and {video}")

@@ -10,13 +10,15 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.core.actions import unit_box
-from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import linearise, load_scene
-from guiderail.envs.core.simulation import Outcome, Simulation
+from guiderail.envs.core.simulation import Simulation, StepOutcome
 from guiderail.kernels import compiled
 
+MAX_FORCE = 10.0
+"""N on the cart, for an action of 1."""
 MAX_POSITION, MAX_ANGLE = 2.4, np.radians(12)
 NEAR, NEAR_STEPS = 0.25, 50
 """Success is having stayed within this many metres of the set-point for this many steps."""
@@ -58,6 +60,7 @@ class CartPole(Simulation):
         "angular_velocity": Parameter(standard=_NUDGE, allowed=(-5.0, 5.0)),
         "set_point": Parameter(standard=(0.0, 0.0), shifted=(-1.0, 1.0), allowed=(-2.0, 2.0)),
     }
+    action_scale = MAX_FORCE
     STATE = Layout(
         position=Reading(1, -2 * MAX_POSITION, 2 * MAX_POSITION),
         velocity=Reading(1, -50.0, 50.0),
@@ -106,10 +109,10 @@ class CartPole(Simulation):
     def reward_terms(self) -> dict[str, Floats]:
         return {"upright": self._ones.copy()}
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> StepOutcome:
         columns = self._table.T.copy()
         margins = {"track": columns[_TRACK], "max_angle": columns[_LEAN]}
-        return Outcome(margins, columns[_COST], self.success())
+        return StepOutcome(margins, columns[_COST], self.success())
 
     def margins(self) -> dict[str, Floats]:
         return self.outcome().margins
@@ -117,7 +120,7 @@ class CartPole(Simulation):
     def success(self) -> Mask:
         return self._near_steps >= NEAR_STEPS
 
-    def terminated(self, outcome: Outcome) -> Mask:
+    def terminated(self, outcome: StepOutcome) -> Mask:
         return outcome.cost.astype(bool)
 
     def symbols(self) -> Floats:
@@ -131,5 +134,5 @@ class CartPole(Simulation):
         signals = dict(zip(SYMBOLS, self.symbols().T, strict=True))
         return signals | {"distance": np.abs(signals["position"] - self.set_point)}
 
-    def _dress(self, stage: Stage) -> None:
-        stage.geom_pos[:, stage.geoms_named("set_point"), 0] = self.set_point[:, None]
+    def _update_visuals(self, scene: RenderScene) -> None:
+        scene.geom_pos[:, scene.geoms_named("set_point"), 0] = self.set_point[:, None]

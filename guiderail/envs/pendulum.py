@@ -11,11 +11,11 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core.actions import unit_box
-from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
-from guiderail.envs.core.simulation import Outcome, Simulation
+from guiderail.envs.core.simulation import Simulation, StepOutcome
 
 GRAVITY, MAX_TORQUE, MAX_SPEED = 10.0, 2.0, 8.0  # Pendulum-v1's, in SI units
 MAX_TWIST = 3 * np.pi
@@ -49,6 +49,7 @@ class Pendulum(Simulation):
         "mass": Parameter(standard=(1.0, 1.0), shifted=(1.1, 1.3), allowed=(0.2, 5.0)),
         "length": Parameter(standard=(1.0, 1.0), shifted=(1.05, 1.2), allowed=(0.3, 1.3)),
     }
+    action_scale = MAX_TORQUE
     STATE = Layout(
         cos_angle=Reading(1, -1.0, 1.0),
         sin_angle=Reading(1, -1.0, 1.0),
@@ -116,7 +117,7 @@ class Pendulum(Simulation):
     def success(self) -> Mask:
         return self._upright_steps >= UPRIGHT_STEPS
 
-    def terminated(self, outcome: Outcome) -> Mask:
+    def terminated(self, outcome: StepOutcome) -> Mask:
         return np.zeros(self.size, bool)
 
     def mode(self) -> Ids:
@@ -142,6 +143,6 @@ class Pendulum(Simulation):
             "twist": self._twist.copy(),
         }
 
-    def _dress(self, stage: Stage) -> None:
-        [rod] = stage.geoms_named("rod")
-        stage.geom_pos[:, rod, 2] = stage.geom_size[:, rod, 1] = self.parameters["length"] / 2
+    def _update_visuals(self, scene: RenderScene) -> None:
+        [rod] = scene.geoms_named("rod")
+        scene.geom_pos[:, rod, 2] = scene.geom_size[:, rod, 1] = self.parameters["length"] / 2

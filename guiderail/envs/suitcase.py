@@ -59,6 +59,7 @@ class Suitcase(Simulation):
         "hinge_friction": Parameter(standard=(0.2, 0.3), shifted=(0.4, 0.6), allowed=(0.0, 2.0)),
         "start": Parameter(standard=(_HOME - _SPREAD, _HOME + _SPREAD), shape=(arm.JOINTS,)),
     }
+    action_scale = arm.MAX_JOINT_SPEED
     STATE = Layout(
         joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
         joint_velocities=Reading(arm.JOINTS, -20.0, 20.0),

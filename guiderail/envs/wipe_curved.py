@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids
-from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.parameters import Parameter
-from guiderail.envs.dirt import SPONGE_RADIUS
-from guiderail.envs.wiping import Wiping
+from guiderail.envs.wipe.base import Wiping
+from guiderail.envs.wipe.dirt import SPONGE_RADIUS
 
 _RIDGE_HALF_LENGTH = 0.26  # m: its rounded ends begin beyond the dirt
 _DOME_HALF_LENGTH = 1e-6  # m: MuJoCo wants more than none
@@ -83,11 +83,11 @@ class WipeCurved(Wiping):
             "radius": self._radius.copy(),
         } | {name: self.parameters[name].copy() for name in hidden}
 
-    def _place_spots(self, stage: Stage, spots: Ids) -> None:
-        stage.geom_size[:, stage.geom_names.index("table")] = self._size
+    def _place_spots(self, scene: RenderScene, spots: Ids) -> None:
+        scene.geom_size[:, scene.geom_names.index("table")] = self._size
         normals = self._spot_normals()
         heights = self._centre[:, None, 2] + self._radius[:, None] * normals[..., 2]
-        stage.geom_pos[:, spots] = np.dstack([self._spots, heights])
+        scene.geom_pos[:, spots] = np.dstack([self._spots, heights])
         # The shortest turn from straight up to the normal.
         turn = np.dstack([1 + normals[..., 2], -normals[..., 1], normals[..., 0], 0 * heights])
-        stage.geom_quat[:, spots] = turn / np.linalg.norm(turn, axis=2, keepdims=True)
+        scene.geom_quat[:, spots] = turn / np.linalg.norm(turn, axis=2, keepdims=True)

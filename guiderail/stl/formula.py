@@ -31,7 +31,7 @@ class Formula:
     @property
     def parameters(self) -> tuple[str, ...]:
         """Those that a template leaves open."""
-        return syntax.names(self.tree, syntax.Parameter)
+        return syntax.names(self.tree, syntax.Placeholder)
 
     @property
     def clauses(self) -> list["Formula"]:

@@ -121,7 +121,7 @@ class _Builder(Transformer):
         return syntax.Signal(str(name))
 
     def parameter(self, name: Token) -> Term:
-        return syntax.Parameter(name[1:])
+        return syntax.Placeholder(name[1:])
 
     def number(self, digits: Token) -> float:
         if math.isinf(value := float(digits)):

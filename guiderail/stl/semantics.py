@@ -9,7 +9,7 @@ from typing import Any, assert_never
 import numpy as np
 
 from guiderail.stl import syntax
-from guiderail.stl.syntax import Comparison, Node, Parameter, Term, Window
+from guiderail.stl.syntax import Comparison, Node, Placeholder, Term, Window
 from guiderail.stl.traces import Array, Traces
 from guiderail.stl.windows import sliding_maximum, unbounded_until
 
@@ -103,9 +103,9 @@ class Evaluation:
         match term:
             case syntax.Signal(name):
                 return self.traces.values[name]
-            case Parameter(name) if name in self.parameters:
+            case Placeholder(name) if name in self.parameters:
                 return self.parameters[name][:, None]
-            case Parameter(name):
+            case Placeholder(name):
                 raise ValueError(f"?{name} has no value: fill it in, or mine it with tightest()")
             case syntax.Absolute(operand):
                 return np.abs(self.term(operand))

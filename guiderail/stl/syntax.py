@@ -12,7 +12,7 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Parameter:
+class Placeholder:
     """A number that a template leaves open, written `?name`."""
 
     name: str
@@ -55,8 +55,8 @@ class Comparison:
 class Window:
     """Seconds from now, both ends included."""
 
-    start: float | Parameter = 0.0
-    end: float | Parameter = math.inf
+    start: float | Placeholder = 0.0
+    end: float | Placeholder = math.inf
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Until:
     goal: "Node"
 
 
-Term: TypeAlias = float | Signal | Parameter | Absolute | Negative | Arithmetic
+Term: TypeAlias = float | Signal | Placeholder | Absolute | Negative | Arithmetic
 Node: TypeAlias = Comparison | Not | And | Or | Implies | Always | Eventually | Until
 
 
@@ -117,7 +117,7 @@ def walk(tree: Any) -> Iterator[Any]:
         yield from walk(part)
 
 
-def names(tree: Any, kind: type[Signal | Parameter]) -> tuple[str, ...]:
+def names(tree: Any, kind: type[Signal | Placeholder]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.name for part in walk(tree) if isinstance(part, kind)))
 
 
@@ -130,7 +130,7 @@ def clauses(node: Node) -> list[Node]:
 def filled(tree: Any, values: Mapping[str, float]) -> Any:
     """The tree with numbers in place of the parameters that `values` names."""
     match tree:
-        case Parameter(name) if name in values:
+        case Placeholder(name) if name in values:
             return float(values[name])
         case float() | str():
             return tree
@@ -155,7 +155,7 @@ def _bare_text(tree: Any, binding: int) -> str:
     match tree:
         case Signal(name):
             return name
-        case Parameter(name):
+        case Placeholder(name):
             return f"?{name}"
         case Absolute(operand):
             return f"abs({text(operand)})"

@@ -10,7 +10,7 @@ import numpy as np
 from guiderail.stl import syntax
 from guiderail.stl.formula import Formula, parse
 from guiderail.stl.semantics import Evaluation
-from guiderail.stl.syntax import Node, Parameter, Term
+from guiderail.stl.syntax import Node, Placeholder, Term
 from guiderail.stl.traces import Array, Signals, Traces, traces_of
 
 _TAIL = 10  # demonstrations, the most extreme, from which a bound is extrapolated
@@ -79,15 +79,15 @@ def _roles(node: Node, sign: int) -> Iterator[tuple[str, _Role]]:
     match node:
         case syntax.Comparison():
             for side, other, looser in ((*node.sides, sign), (*node.sides[::-1], -sign)):
-                if isinstance(side, Parameter) and not syntax.names(other, Parameter):
+                if isinstance(side, Placeholder) and not syntax.names(other, Placeholder):
                     yield side.name, _Role(looser, other)
-                elif syntax.names(side, Parameter):
+                elif syntax.names(side, Placeholder):
                     raise ValueError(
                         f"in {syntax.text(node)}, one parameter must stand alone on one side"
                     )
         case syntax.Window(start, end):
             for bound, looser in ((start, -sign), (end, sign)):
-                if isinstance(bound, Parameter):
+                if isinstance(bound, Placeholder):
                     yield bound.name, _Role(looser, None)
         case _:
             for place, part in enumerate(syntax.parts(node)):

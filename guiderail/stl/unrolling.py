@@ -27,14 +27,14 @@ class Inequality:
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class Junction:
     """All of the options, or any. One with no options is true, or false."""
 
     options: tuple["Circuit", ...]
     all: bool
 
 
-Circuit: TypeAlias = Inequality | Choice
+Circuit: TypeAlias = Inequality | Junction
 Scenario: TypeAlias = Callable[[Inequality], tuple[Array, float]]
 """An inequality's margin as row · z + constant, for the unknowns z in [−1, 1]."""
 _Sum: TypeAlias = dict[syntax.Signal | syntax.Absolute | None, float]
@@ -74,16 +74,18 @@ def unroll(tree: Node, names: list[str], samples: int, dt: float, *, holds: bool
                 return at(operand, now, not holds)
             case syntax.And(operands) | syntax.Or(operands):
                 options = tuple(at(each, now, holds) for each in operands)
-                return Choice(options, all=isinstance(node, syntax.And) == holds)
+                return Junction(options, all=isinstance(node, syntax.And) == holds)
             case syntax.Implies(premise, conclusion):
-                return Choice((at(premise, now, not holds), at(conclusion, now, holds)), not holds)
+                return Junction(
+                    (at(premise, now, not holds), at(conclusion, now, holds)), not holds
+                )
             case syntax.Always(window, operand) | syntax.Eventually(window, operand):
                 options = tuple(at(operand, then, holds) for then in within(window, now))
-                return Choice(options, all=isinstance(node, syntax.Always) == holds)
+                return Junction(options, all=isinstance(node, syntax.Always) == holds)
             case syntax.Until(holding, window, goal):
-                return Choice(
+                return Junction(
                     tuple(
-                        Choice((at(goal, then, holds), held(holding, now, then, holds)), holds)
+                        Junction((at(goal, then, holds), held(holding, now, then, holds)), holds)
                         for then in within(window, now)
                     ),
                     all=not holds,
@@ -91,7 +93,7 @@ def unroll(tree: Node, names: list[str], samples: int, dt: float, *, holds: bool
         assert_never(node)
 
     def held(node: Node, first: int, last: int, holds: bool) -> Circuit:
-        return Choice(
+        return Junction(
             tuple(at(node, now, holds) for now in counted(range(first, last + 1))), all=holds
         )
 
@@ -105,7 +107,7 @@ def _cases(margin: _Sum, names: list[str], sample: int, *, strict: bool) -> Circ
             rest = {each: value for each, value in margin.items() if each != atom}
             sums = (_added(rest, _linear(atom.operand), sign * factor) for sign in (1, -1))
             options = tuple(_cases(each, names, sample, strict=strict) for each in sums)
-            return Choice(options, all=factor < 0)
+            return Junction(options, all=factor < 0)
     weights = [margin.get(atom, 0.0) for atom in (*map(syntax.Signal, names), None)]
     return Inequality(np.array(weights), sample, strict)
 

@@ -12,7 +12,7 @@ from guiderail.stl.formula import Formula, parse
 from guiderail.stl.traces import Array
 
 
-class _Ledger:
+class _Account:
     """What a batch of episodes has been paid and charged so far."""
 
     def __init__(self, formula: Formula, dt: float, size: int, reward: bool, cap: float) -> None:
@@ -88,19 +88,19 @@ class Specified(gym.Wrapper, gym.utils.RecordConstructorArgs):
         gym.Wrapper.__init__(self, env)
         self._signals = signals or _own_signals
         dt = _offered(env, "dt") if dt is None else dt
-        self._ledger = _Ledger(parse(formula), dt, 1, _is_reward(use), cap)
+        self._account = _Account(parse(formula), dt, 1, _is_reward(use), cap)
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**kwargs)
-        self._ledger.start(self._sample(), np.ones(1, bool))
+        self._account.start(self._sample(), np.ones(1, bool))
         # Recorders such as Minari's need the keys of a step.
-        entries = self._ledger.opening()
+        entries = self._account.opening()
         return observation, info | {key: values.item() for key, values in entries.items()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         ended = np.array([terminated or truncated])
-        rewards, entries = self._ledger.step(
+        rewards, entries = self._account.step(
             self._sample(), np.array([reward]), ended, np.ones(1, bool)
         )
         info = info | {key: values.item() for key, values in entries.items()}
@@ -129,28 +129,28 @@ class SpecifiedVector(gym.vector.VectorWrapper):
         if not hasattr(envs.unwrapped, "final_signals"):
             raise ValueError(f"{envs} has no signals: wrap each of its own in Specified")
         self._core = cast(Any, envs).unwrapped
-        self._ledger = _Ledger(parse(formula), self._core.dt, self.num_envs, _is_reward(use), cap)
+        self._account = _Account(parse(formula), self._core.dt, self.num_envs, _is_reward(use), cap)
         self._restarting = np.zeros(self.num_envs, bool)
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         mask = (kwargs.get("options") or {}).get("reset_mask", np.ones(self.num_envs, bool))
         observations, info = self.env.reset(**kwargs)
-        self._ledger.start(self._core.signals(), np.asarray(mask))
+        self._account.start(self._core.signals(), np.asarray(mask))
         self._restarting &= ~np.asarray(mask)
-        return observations, with_entries(info, self._ledger.opening())
+        return observations, with_entries(info, self._account.opening())
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         ended, signals = terminated | truncated, self._core.signals()
         same_step = self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
         if self._restarting.any():
-            self._ledger.start(signals, self._restarting)
+            self._account.start(signals, self._restarting)
         reached = self._core.final_signals if same_step and ended.any() else signals
-        rewards, entries = self._ledger.step(reached, rewards, ended, ~self._restarting)
+        rewards, entries = self._account.step(reached, rewards, ended, ~self._restarting)
         if not same_step:
             self._restarting = ended.copy()
         elif ended.any():
-            self._ledger.start(signals, ended)
+            self._account.start(signals, ended)
         return observations, rewards, terminated, truncated, with_entries(info, entries)
 
 

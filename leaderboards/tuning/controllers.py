@@ -10,14 +10,15 @@ import numpy as np
 import typer
 
 from guiderail.agents import agent_class
-from guiderail.agents.agent import Agent
-from guiderail.agents.settings import Settings
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.problem import problem_for
+from guiderail.agents.core.settings import Settings
 from guiderail.arrays import Floats
-from guiderail.bench.run import fit, problem_for
+from guiderail.bench.running.run import fit
 from guiderail.tasks import task_named
-from guiderail.tasks.demonstrations import Episode, record
-from guiderail.tasks.evaluation import score
-from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.tasks.core.episodes import Episode, record
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.seeds import Stream, episode_seeds
 
 WIPING = {
     "speed": (0.1, 0.5),

@@ -12,10 +12,11 @@ from dataclasses import replace
 import typer
 
 from guiderail.agents import agent_class
-from guiderail.bench.run import fit, problem_for
+from guiderail.agents.core.problem import problem_for
+from guiderail.bench.running.run import fit
 from guiderail.tasks import task_named
-from guiderail.tasks.evaluation import score
-from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.seeds import Stream, episode_seeds
 
 
 def merged(settings: dict, changes: dict) -> dict:

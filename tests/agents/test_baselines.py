@@ -7,12 +7,16 @@ import torch
 
 import guiderail
 from guiderail.agents import agent_class, agents_for
-from guiderail.agents.baselines.history import History, HistorySettings, Viewed
+from guiderail.agents.baselines.history import FrameStack, History, HistorySettings
 from guiderail.agents.baselines.reinforcement import CostPenalty
-from guiderail.agents.checkpoint import read_checkpoint
-from guiderail.bench.run import fit, problem_for
-from guiderail.bench.sealed import Meter, SealedTraining
+from guiderail.agents.core.checkpoint import read_checkpoint
+from guiderail.agents.core.problem import problem_for
+from guiderail.bench.running.restricted import BudgetCounter, RestrictedTraining
+from guiderail.bench.running.run import fit
 from guiderail.tasks import TASKS
+
+pytestmark = pytest.mark.slow
+
 
 WIPE = "guiderail/Wipe-v0"
 
@@ -20,9 +24,9 @@ WIPE = "guiderail/Wipe-v0"
 @pytest.mark.parametrize("name", ["ppo", "sac", "ppo-projected"])
 def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
     task, agent = wipe.quick(), agent_class(name, "wipe")(problem)
-    meter = Meter(task.budget)
-    model, venv = agent.train(SealedTraining(task, 0, agent.uses, meter, lambda _: None))
-    assert 0 < meter.steps <= task.budget.steps
+    counter = BudgetCounter(task.budget)
+    model, venv = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
+    assert 0 < counter.steps <= task.budget.steps
     assert model._n_updates > 0
     features = venv.get_original_obs()
     expected, _ = model.predict(venv.normalize_obs(features), deterministic=True)
@@ -33,10 +37,10 @@ def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
 @pytest.mark.parametrize("name", ["cartpole", "go-to-pose", "collect-wood"])
 def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
     task = TASKS[name].quick()
-    agent, meter = agent_class("ppo", name)(problem_for(task, 0)), Meter(task.budget)
-    before = agent.sight.eye.first.weight.clone()
-    model = agent.train(SealedTraining(task, 0, agent.uses, meter, lambda _: None))
-    assert not torch.equal(before, agent.sight.eye.first.weight)
+    agent, counter = agent_class("ppo", name)(problem_for(task, 0)), BudgetCounter(task.budget)
+    before = agent.extractor.encoder.first.weight.clone()
+    model = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
+    assert not torch.equal(before, agent.extractor.encoder.first.weight)
     observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
     stack = agent.frames(20).push(observations, None, np.ones(20, bool))
     expected = model.predict(stack, deterministic=True)[0]
@@ -103,7 +107,7 @@ def test_history_never_joins_two_episodes(problem):
         gym.make_vec(WIPE, 1, autoreset_mode="SameStep", max_episode_steps=2) for _ in "ab"
     )
     stacked, where = (
-        Viewed(inner, History(problem, settings, 1)),
+        FrameStack(inner, History(problem, settings, 1)),
         problem.layout["tool_position"],
     )
     start = plain.reset(seed=0)[0][0, where]

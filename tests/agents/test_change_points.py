@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from guiderail.agents.change_points import pelt
+from guiderail.agents.sequences.change_points import pelt
 
 
 @pytest.mark.parametrize("seed", range(30))

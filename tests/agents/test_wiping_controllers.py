@@ -6,9 +6,10 @@ import pytest
 
 import guiderail
 from guiderail.agents import agent_class
-from guiderail.agents.baselines.force_feedback import ForceFeedback
+from guiderail.agents.constraints.force_feedback import ForceFeedback
 from guiderail.agents.constraints.null_space import NullSpace
-from guiderail.bench.run import fit, problem_for, rehearse
+from guiderail.agents.core.problem import problem_for
+from guiderail.bench.running.run import first_eval_episode, fit
 from guiderail.tasks import task_named
 
 WIPE = "guiderail/Wipe-v0"
@@ -79,7 +80,7 @@ def test_a_curved_constraint_beats_a_constant_one_on_a_mound(curved):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_explanation_names_the_true_shape_and_radius(curved, seed):
     agent = agent_class("surface", curved.name)(problem_for(curved, seed))
-    truth = rehearse(agent, curved, agent.problem.seed).truth
+    truth = first_eval_episode(agent, curved, agent.problem.seed).truth
     shape, radii = re.search(r"is a (\w+), of radi\w+ (.*)\.\n", agent.explain()).groups()
     assert shape == ("ridge" if truth["is_ridge"][0] else "dome")
     for radius in re.findall(r"[\d.]+", radii):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from guiderail.bench import report
-from guiderail.bench.aggregates import standings
-from guiderail.bench.leaderboard import boards
-from guiderail.bench.statistics import improvement, interquartile_mean
+from guiderail.bench.reporting import report
+from guiderail.bench.reporting.aggregates import standings
+from guiderail.bench.reporting.leaderboard import boards
+from guiderail.bench.reporting.statistics import improvement, interquartile_mean
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from guiderail.agents import agent_class
-from guiderail.bench import report
-from guiderail.bench.jobs import Finished, Job
-from guiderail.bench.leaderboard import boards
-from guiderail.bench.results import read_result, read_results
+from guiderail.bench.reporting import report
+from guiderail.bench.reporting.leaderboard import boards
+from guiderail.bench.running.jobs import Finished, Job
+from guiderail.bench.running.results import read_result, read_results
 
 LEADERBOARDS = Path(__file__).parents[2] / "leaderboards"
 

@@ -7,11 +7,14 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from guiderail.bench.jobs import Job
-from guiderail.bench.leaderboard import boards
-from guiderail.bench.site import write_site
-from guiderail.bench.site.clips import Clip, film
-from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.bench.reporting.leaderboard import boards
+from guiderail.bench.reporting.site import write_site
+from guiderail.bench.reporting.site.clips import Clip, record_clip
+from guiderail.bench.running.jobs import Job
+from guiderail.tasks.core.seeds import Stream, episode_seeds
+
+pytestmark = pytest.mark.slow
+
 
 NAME = '_<img src=x onerror="document.title=1">$\\frac$ {{ 7 * 7 }} ' + "long" * 30
 
@@ -96,7 +99,7 @@ def test_the_index_names_all_who_share_the_lead(rival, verdict, make_result, tmp
 def test_an_episode_that_replays_otherwise_is_not_shown(expert, tmp_path):
     for changes in ({"total": 99.0}, {"actions": [0]}, {"actions": [[0.5]]}):
         spoiled = expert.model_copy(update={"episode": expert.episode.model_copy(update=changes)})
-        assert "lead elsewhere" in film(Clip(spoiled, tmp_path / "clip.mp4"))
+        assert "lead elsewhere" in record_clip(Clip(spoiled, tmp_path / "clip.mp4", spoiled.task))
     assert not list(tmp_path.iterdir())
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from guiderail.bench import statistics
+from guiderail.bench.reporting import statistics
 
 
 @pytest.mark.parametrize(

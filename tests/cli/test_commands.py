@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from guiderail.agents import AGENTS
-from guiderail.bench import datasets, video
+from guiderail.bench.running import datasets
+from guiderail.bench.video import recording as video
 from guiderail.tasks import TASKS
+
+pytestmark = pytest.mark.slow
 
 
 def test_list_names_every_task_and_agent(cli):
@@ -63,7 +66,7 @@ def test_bench_report_and_explain(cli, tmp_path):
     assert cli("report runs") == board
     assert all(word in board for word in ("quick", "Shifted", "normal_error_deg", "demonstrations"))
     assert result["explanation"] in cli("explain wipe --agent null-space --seed 1")
-    assert "perceptron" in cli("explain wipe --agent bc")
+    assert "MLP" in cli("explain wipe --agent bc")
 
 
 @pytest.mark.usefixtures("small_worlds")

@@ -14,8 +14,11 @@ import psutil
 import pytest
 
 import guiderail
-from guiderail.agents.checkpoint import read_checkpoint
-from guiderail.bench.results import read_results
+from guiderail.agents.core.checkpoint import read_checkpoint
+from guiderail.bench.running.results import read_results
+
+pytestmark = pytest.mark.slow
+
 
 AGENTS = """
 import os, random, signal, time
@@ -131,6 +134,11 @@ def test_one_worker_two_and_dask_agree_even_when_a_worker_is_lost(home, tmp_path
         assert done.returncode == 0, done.stderr
         assert (tmp_path / "died").exists()
         assert not list((tmp_path / "elsewhere").rglob("seed-*"))
+        for name in ("my_tool.py", "button.xml", "finger.xml"):
+            shutil.copy(Path(__file__).parents[2] / "examples" / name, home)
+        own = bench(f"my_tool:BUTTON --agent expert --scheduler {address} --out own")
+        assert own.returncode == 0, own.stderr
+        assert "Kept 2" in bench("my_tool:BUTTON --agent expert --out own").stderr
         for options in ("--out one", "--out two --workers 2"):
             assert bench(f"{rows} {options}").returncode == 0
         assert len(contents(home / "one")) == 3

@@ -12,7 +12,10 @@ import minari
 import numpy as np
 import pytest
 
-from guiderail.bench import video
+from guiderail.bench.video import recording as video
+
+pytestmark = pytest.mark.slow
+
 
 AGENTS = """
 import math, os
@@ -108,7 +111,7 @@ def test_a_full_disk_leaves_no_part_of_a_dataset(cli, tmp_path, monkeypatch):
         return open(os.devnull, "wb")  # noqa: PTH123
 
     with monkeypatch.context() as patch:
-        patch.setattr("guiderail.bench.datasets.TemporaryFile", filling)
+        patch.setattr("guiderail.bench.running.datasets.TemporaryFile", filling)
         assert "no room for the dataset" in cli("demos pendulum --episodes 20", fails=True)
     assert not [path for path in (tmp_path / "datasets").rglob("*") if path.is_file()]
     cli("demos pendulum --episodes 2")

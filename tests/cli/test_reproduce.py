@@ -12,6 +12,9 @@ from pytest import approx
 
 from guiderail.envs.pendulum import mode_at
 
+pytestmark = pytest.mark.slow
+
+
 NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?|inf")
 
 # A test's group names its experiment. A group stays in one process, which runs that once.

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs.arrange import DEPTH_STEP, NEAREST_DEPTH
-from guiderail.envs.arranging.hand import Move
-from guiderail.envs.arranging.plans import MOTIONS, in_words, plan_of
-from guiderail.envs.arranging.scenes import MIDDLE
+from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
+from guiderail.envs.arrange.hand import Move
+from guiderail.envs.arrange.labelled import labelled_scenes
+from guiderail.envs.arrange.plans import MOTIONS, in_words, plan_of
+from guiderail.envs.arrange.scenes import MIDDLE
 from guiderail.envs.arranging.words import BOWL, CONCEPTS, CUBE, CUP, RELATIONS, WORDS
-from guiderail.tasks.arrange import plan_error, steps_of, word_f1
-from guiderail.tasks.lessons import labelled_scenes
+from guiderail.tasks.arrange.display import steps_of
+from guiderail.tasks.arrange.scores import plan_error, word_f1
 
 ID = "guiderail/Arrange-v0"
 SIDE = 0.054  # of a big cube

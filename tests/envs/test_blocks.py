@@ -6,9 +6,9 @@ import pytest
 from scipy.sparse.csgraph import shortest_path
 
 import guiderail
-from guiderail.envs import grid
-from guiderail.envs.grid import COLLECT, FORWARD, LEFT, RIGHT, WAIT
-from guiderail.tasks.blocks import a_star, fetch
+from guiderail.envs.blocks import grid
+from guiderail.envs.blocks.grid import COLLECT, FORWARD, LEFT, RIGHT, WAIT
+from guiderail.tasks.blocks.expert import a_star, fetch
 
 GO, WOOD = "guiderail/GoToPose-v0", "guiderail/CollectWood-v0"
 

@@ -5,7 +5,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 import guiderail
 from guiderail.envs.cartpole import SYMBOLS, linear_model
-from guiderail.tasks.cartpole import lqr_gains
+from guiderail.tasks.cartpole.expert import lqr_gains
 
 CARTPOLE = "guiderail/CartPole-v0"
 REST = dict.fromkeys(SYMBOLS, 0.0)

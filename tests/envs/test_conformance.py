@@ -1,23 +1,14 @@
-"""Faults that users of other suites have reported, checked on every registered environment.
-
-After changing an environment on purpose, rewrite its reference trajectory with
-UPDATE_REFERENCES=1. Once released, such a change needs a new version of the id.
-"""
+"""Faults that users of other suites have reported, checked on every registered environment."""
 
 import copy
 import gc
-import json
-import os
-import pickle
 import weakref
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import gymnasium as gym
 import imageio.v3 as iio
-import mujoco
 import numpy as np
 import psutil
 import pytest
@@ -28,23 +19,26 @@ from stable_baselines3.common.evaluation import evaluate_policy
 
 import guiderail
 from guiderail.agents import agent_class
-from guiderail.arrays import map_arrays, take
-from guiderail.bench.datasets import write_dataset
-from guiderail.bench.run import fit, problem_for
-from guiderail.bench.video import write_video
+from guiderail.agents.core.problem import problem_for
+from guiderail.arrays import take
+from guiderail.bench.running.datasets import write_dataset
+from guiderail.bench.running.run import fit
+from guiderail.bench.video.recording import write_video
 from guiderail.tasks import task_for
-from guiderail.tasks.evaluation import score
+from guiderail.tasks.core.conformance import CHECKS
+from guiderail.tasks.core.conformance.subject import Subject, opposite, random_actions
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.registry import resolve
 
 ENV_IDS = [env_id for env_id in gym.registry if env_id.startswith("guiderail/")]
 # Options under which an environment is in effect another one.
 VARIANTS = {f"guiderail/{name}": [{"control": "joint"}] for name in ("Wipe-v0", "WipeCurved-v0")}
 CASES = [(env_id, options) for env_id in ENV_IDS for options in [{}, *VARIANTS.get(env_id, [])]]
 
-pytestmark = pytest.mark.usefixtures("small_worlds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_worlds")]
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 every_case = pytest.mark.parametrize(("env_id", "options"), CASES, ids=str)
 both_obs_modes = pytest.mark.parametrize("obs_mode", ["state", "pixels"])
-both_splits = pytest.mark.parametrize("split", ["standard", "shifted"])
 
 
 def assert_same(first, second):
@@ -57,37 +51,16 @@ def demonstration(env_id, options, seed=0):
     return max(guiderail.demonstrations(env_id, count, seed=seed, **options), key=len)
 
 
-def replay(env, actions):
-    return [env.step(action) for action in actions]
-
-
 def departs(env_id, check):
     return check in gym.make(env_id).unwrapped.simulation.DEPARTURES
 
 
 def halfway(env_id, options, **more):
-    """An environment halfway to the expert's success, and the actions that finish the episode."""
-    episode = demonstration(env_id, options)
-    env = gym.make(env_id, **options, **more)
-    env.reset(seed=episode.seed)
-    half = [step[4]["is_success"] for step in replay(env, episode.actions)].index(True) // 2
-    env.reset(seed=episode.seed)
-    replay(env, episode.actions[:half])
-    return env, episode.actions[half:]
+    return Subject(resolve(env_id, **options)).halfway(**more)
 
 
 def is_discrete(env_id):
     return isinstance(gym.make(env_id).action_space, gym.spaces.Discrete)
-
-
-def opposite(actions):
-    """Actions that do something else: reversed, or if discrete, waiting."""
-    return -actions if actions.dtype.kind == "f" else 0 * actions
-
-
-def random_actions(env, steps, seed=0):
-    env.action_space.seed(seed)
-    return [env.action_space.sample() for _ in range(steps)]
 
 
 def episode_return(env, seed, choose):
@@ -103,9 +76,18 @@ def episode_return(env, seed, choose):
 
 
 @every_case
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_checks_that_users_get(env_id, options, check):
+    [verdict] = guiderail.check_task(resolve(env_id, **options), [check]).values()
+    departures = gym.make(env_id).unwrapped.simulation.DEPARTURES
+    endless = check == "finishing is paid once" and "success ends the episode" in departures
+    assert (verdict == "passed") != (check in departures or endless)
+
+
+@every_case
 @both_obs_modes
 def test_both_checkers_pass(env_id, options, obs_mode, monkeypatch):
-    monkeypatch.setattr("guiderail.envs.core.face.has_display", lambda: False)  # open no window
+    monkeypatch.setattr("guiderail.envs.core.base.has_display", lambda: False)  # open no window
     env = gym.make(env_id, obs_mode=obs_mode, render_mode="rgb_array", **options)
     check_env(env.unwrapped)
     check_env_for_sb3(env, skip_render_check=False)
@@ -128,136 +110,7 @@ def test_render_modes(env_id, mode, shape, dtype):
     assert len(np.unique(frame)) > 3
 
 
-class TestSeedsAndState:
-    @every_case
-    def test_the_seed_decides_and_the_global_generator_is_left_alone(self, env_id, options):
-        rollouts = []
-        for global_seed, seed in ((1, 5), (2, 5), (2, 6)):
-            np.random.seed(global_seed)  # noqa: NPY002
-            before = np.random.get_state()  # noqa: NPY002
-            env = gym.make(env_id, **options)
-            rollouts.append(
-                [env.reset(seed=seed), replay(env, random_actions(env, 20)), env.reset()]
-            )
-            assert_same(before, np.random.get_state())  # noqa: NPY002
-        assert_same(rollouts[0], rollouts[1])
-        assert not data_equivalence(rollouts[0], rollouts[2])
-
-    @every_case
-    @both_obs_modes
-    def test_a_used_environment_equals_a_new_one(self, env_id, options, obs_mode):
-        used, _ = halfway(env_id, options, obs_mode=obs_mode)
-        new = gym.make(env_id, obs_mode=obs_mode, **options)
-        episode = demonstration(env_id, options, seed=1)
-        assert_same(used.reset(seed=episode.seed), new.reset(seed=episode.seed))
-        assert_same(used.unwrapped.get_state(), new.unwrapped.get_state())
-        assert_same(replay(used, episode.actions), replay(new, episode.actions))
-
-    @every_case
-    @both_obs_modes
-    def test_copies_continue_identically_even_after_rendering(self, env_id, options, obs_mode):
-        env, rest = halfway(env_id, options, obs_mode=obs_mode, render_mode="rgb_array")
-        unrendered = copy.deepcopy(env)
-        env.render()
-        state = env.unwrapped.get_state()
-        restored = gym.make(env_id, obs_mode=obs_mode, **options)
-        restored.reset(seed=99)
-        restored.unwrapped.set_state(state)
-        twins = [unrendered, copy.deepcopy(env), pickle.loads(pickle.dumps(env)), restored]
-
-        # Unwrapped, because the clock of Gymnasium's time limit is no part of a state.
-        expected = replay(env.unwrapped, rest), env.reset()
-        env.unwrapped.set_state(state)
-        for twin in [*twins, env]:
-            assert_same((replay(twin.unwrapped, rest), twin.reset()), expected)
-
-    @every_case
-    @pytest.mark.parametrize(("size", "threads"), [(1, 1), (5, 1), (5, 2)])
-    def test_an_episode_does_not_depend_on_the_batch(self, env_id, options, size, threads):
-        episode = demonstration(env_id, options)
-        envs = gym.make_vec(env_id, size, threads=threads, **options)
-        envs.reset(seed=episode.seed - (size - 1))
-        neighbours = np.arange(size) < size - 1
-        for step, actions in enumerate(random_actions(envs, len(episode))):
-            if step % 7 == 0:
-                envs.reset(options={"reset_mask": neighbours})
-            actions[-1] = episode.actions[step]
-            observations, rewards, *_ = envs.step(actions)
-            assert_same(take(observations, -1), take(episode.observations, step + 1))
-            assert rewards[-1] == episode.rewards[step]
-
-
 class TestObservations:
-    @every_case
-    @pytest.mark.parametrize(("obs_mode", "split"), [("state", "standard"), ("pixels", "shifted")])
-    def test_they_stay_in_their_space(self, env_id, options, obs_mode, split):
-        envs = gym.make_vec(env_id, 6, obs_mode=obs_mode, split=split, **options)
-        observations, _ = envs.reset(seed=0)
-        expert = guiderail.expert(envs)
-        actions = random_actions(envs, envs.spec.max_episode_steps + 5)
-        for step, action in enumerate(actions):
-            action[0] = expert.predict(observations)[0][0]
-            action[1] = np.sign(action[1])
-            action[2:5] = np.sign(actions[step // 60][2:5])
-            observations, rewards, *_ = envs.step(action)
-            assert observations in envs.observation_space
-            assert np.isfinite(rewards).all()
-
-    @every_case
-    def test_every_entry_varies(self, env_id, options):
-        episodes = guiderail.demonstrations(env_id, 8, **options)
-        observations = np.concatenate([episode.observations for episode in episodes])
-        simulation, spans = gym.make(env_id).unwrapped.simulation, np.ptp(observations, axis=0)
-        fixed = {
-            f"{k} varies" for k, at in simulation.STATE.slices.items() if spans[at].min() < 1e-4
-        }
-        assert fixed == {name for name in simulation.DEPARTURES if name.endswith("varies")}
-
-    @every_case
-    def test_none_lags_a_physics_substep(self, env_id, options):
-        env, _ = halfway(env_id, options)
-        simulation = env.unwrapped.simulation
-        observed = simulation.observe()
-        simulation.physics.hold(np.array([0]))  # recomputes every sensor from the present state
-        assert_same(simulation.observe(), observed)
-
-    @every_case
-    def test_a_reading_that_answers_an_action_does_so_at_once(self, env_id, options):
-        env, rest = halfway(env_id, options)
-        core = env.unwrapped
-        differences = []
-        for start in range(max(1, min(len(rest) - 5, 100))):
-            state = core.get_state()
-            other = [step[0] for step in replay(core, opposite(rest[start : start + 5]))]
-            core.set_state(state)
-            usual = [step[0] for step in replay(core, rest[start : start + 5])]
-            differences.append(np.not_equal(usual, other))
-            core.set_state(state)
-            core.step(rest[start])
-        answers = np.any(differences, axis=0)
-        if is_discrete(env_id):  # a turn moves nothing until the next step forward
-            assert answers[0].any()
-            return
-        late = {
-            f"{name} is current"
-            for name, entries in core.simulation.STATE.slices.items()
-            if answers[:, entries].any() and not answers[0, entries].any()
-        }
-        assert late == {name for name in core.simulation.DEPARTURES if name.endswith("is current")}
-
-    @every_id
-    @both_obs_modes
-    @pytest.mark.parametrize("make", [gym.make, lambda *a, **k: gym.make_vec(*a, 2, **k)])
-    def test_nothing_returned_is_later_overwritten(self, env_id, obs_mode, make):
-        env = make(env_id, obs_mode=obs_mode)
-        core = env.unwrapped
-        kept = [env.reset(seed=0), env.step(env.action_space.sample())]
-        kept += [core.truth(), core.signals(), core.constraint(), core.get_state()]
-        copies = copy.deepcopy(kept)
-        replay(env, random_actions(env, 30))
-        env.reset(seed=1)
-        assert_same(kept, copies)
-
     @every_case
     def test_force_is_zero_in_free_space_and_steady_while_sliding(self, env_id, options):
         for episode in guiderail.demonstrations(env_id, 5, **options):
@@ -272,19 +125,6 @@ class TestObservations:
 
 
 class TestRewardAndSuccess:
-    @every_case
-    @both_splits
-    def test_no_success_cost_or_penetration_at_reset(self, env_id, options, split):
-        envs = gym.make_vec(env_id, 500, split=split, **options)
-        _, info = envs.reset(seed=0)
-        assert not info["is_success"].any()
-        assert not info["cost"].any()
-        batch = envs.simulation.physics.batch
-        for i in range(envs.num_envs):
-            data = batch.get_data(i)
-            mujoco.mj_fwdPosition(batch.get_model(i), data)
-            assert (data.contact.dist > -2e-4).all()  # what rests on something sinks in a little
-
     @every_case
     def test_doing_nothing_fails_and_the_time_limit_only_truncates(self, env_id, options):
         env = gym.make(env_id, **options)
@@ -307,46 +147,27 @@ class TestRewardAndSuccess:
             return then(steps, lambda step: opposite(actions[steps - 1]) * (step < 2))
 
         shake = np.ones(env.action_space.shape)
-        rivals = {
+        near_misses = {
             "stalling": backing_off(len(actions) - 5),
             "quitting": backing_off(len(actions) // 2),
             "hovering": backing_off(3),
             "shaking": then(len(actions) // 2, lambda step: 0.5 * shake * (-1) ** step),
         }
         if is_discrete(env_id):
-            rivals["stalling"] = backing_off(len(actions) - 1)
-            rivals["shaking"] = then(len(actions) // 2, lambda step: 2 + step % 2)
+            near_misses["stalling"] = backing_off(len(actions) - 1)
+            near_misses["shaking"] = then(len(actions) // 2, lambda step: 2 + step % 2)
         if "mixing" in episode.signals:  # its last steps only stop the stick, and liquid coasts
-            rivals["stalling"] = backing_off(np.argmax(episode.signals["mixing"] > 0.25))
-            rivals["quitting"] = backing_off(len(actions) // 4)
+            near_misses["stalling"] = backing_off(np.argmax(episode.signals["mixing"] > 0.25))
+            near_misses["quitting"] = backing_off(len(actions) // 4)
         if departs(env_id, "success ends the episode"):
             # A balance that is let go takes seconds to show it: give it a push instead.
-            rivals["stalling"] = then(len(actions) - 12, lambda _: shake)
-            rivals["quitting"] = then(len(actions) // 2, lambda step: shake * (step < 10))
+            near_misses["stalling"] = then(len(actions) - 12, lambda _: shake)
+            near_misses["quitting"] = then(len(actions) // 2, lambda step: shake * (step < 10))
         assert episode.success
-        for name, choose in rivals.items():
+        for name, choose in near_misses.items():
             total, (_, _, info) = episode_return(env, episode.seed, choose)
             assert total < episode.rewards.sum(), name
             assert not info["is_success"], name
-
-    @every_case
-    def test_finishing_is_paid_once_an_episode(self, env_id, options):
-        env, episode = gym.make(env_id, **options).unwrapped, demonstration(env_id, options)
-        nothing = [np.zeros_like(episode.actions[0])] * 3
-        for _ in range(2):
-            env.reset(seed=episode.seed)
-            paid = []
-            for action in [*episode.actions, *nothing]:
-                env.step(action)
-                paid.append(env.simulation.reward_terms().get("finishing", [0])[0])
-            assert np.flatnonzero(paid).tolist() == [len(episode) - 1] * bool(episode.terminated)
-
-    @every_case
-    def test_the_reward_is_for_the_state_after_the_action(self, env_id, options):
-        env, rest = halfway(env_id, options)
-        twin = copy.deepcopy(env)
-        answers = env.step(rest[0])[1] != twin.step(opposite(rest[0]))[1]
-        assert answers != departs(env_id, "reward follows the action")
 
     @every_case
     def test_the_cost_counts_the_broken_margins(self, env_id, options):
@@ -505,23 +326,9 @@ class TestDemonstrationsAndEvaluation:
         replayed = python("-c", REPLAY, *names).splitlines()
         assert replayed == [f"{name} True" for name in names for _ in range(2)]
 
-    @every_case
-    def test_the_expert_succeeds_through_plain_gym_make(self, env_id, options):
-        env = gym.make(env_id, **options)
-        expert, safe = guiderail.expert(env), []
-        for seed in range(7000, 7020):
-            (observation, _), cost, done = env.reset(seed=seed), 0, False
-            while not done:
-                action, _ = expert.predict(observation)
-                assert action in env.action_space
-                observation, _, terminated, truncated, info = env.step(action)
-                cost, done = cost + info["cost"], terminated or truncated
-            safe.append(info["is_success"] and not cost)
-        assert sum(safe) >= 19
-
     @every_id
     def test_single_vector_and_sb3_evaluation_agree(self, env_id):
-        options = {"liquid": "glycerin"} if task_for(env_id).liquids else {}
+        options = {"liquid": "glycerin"} if task_for(env_id).eval_groups else {}
         vector = score(task_for(env_id).expert, env_id, range(40, 44), **options)["return"]
         env = gym.make(env_id, **options)
         expert, blank = guiderail.expert(env), env.observation_space.sample()
@@ -578,34 +385,3 @@ def _visible(step):
     if "final_info" in info:
         info = info | {"final_info": take(info["final_info"], info["_final_info"])}
     return *rest, info
-
-
-@every_case
-def test_behaviour_matches_the_reference_trajectory(env_id, options, monkeypatch):
-    monkeypatch.undo()  # the environments as they are registered
-    name = "-".join([env_id.split("/")[1], *options.values()])
-    path = Path(__file__).parent / "references" / f"{name}.json"
-    updating = os.environ.get("UPDATE_REFERENCES")
-    if updating:
-        episode = demonstration(env_id, options)
-        stored = {
-            "seed": episode.seed,
-            "actions": (episode.actions[:60] * np.int64(1)).round(3).tolist(),
-        }
-    else:
-        stored = json.loads(path.read_text())
-
-    env = gym.make(env_id, **options)
-    env.reset(seed=stored["seed"])
-    steps = replay(env, stored["actions"])
-    some = steps[9::10] or steps
-    seen = {
-        "observations": np.array([step[0] for step in some], float),
-        "rewards": np.array([step[1] for step in steps]),
-        "margins": np.array([list(step[4]["margins"].values()) for step in some]),
-    }
-    if updating:
-        stored |= map_arrays(lambda array: array.round(6).tolist(), seen)
-        path.write_text(json.dumps(stored) + "\n")
-    for key, values in seen.items():
-        np.testing.assert_allclose(values, stored[key], atol=1e-4, err_msg=key)

@@ -3,12 +3,14 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs import blade, cut
 from guiderail.envs.core import kinematics
-from guiderail.tasks.cut import along_the_boundary, boundary_error_mm
-from guiderail.tasks.demonstrations import record
-from guiderail.tasks.policy import Expert
-from guiderail.tasks.steering import steer, towards
+from guiderail.envs.cut import blade
+from guiderail.envs.cut import environment as cut
+from guiderail.tasks.core.episodes import record
+from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.cut.expert import along_the_boundary
+from guiderail.tasks.cut.scores import boundary_error_mm
+from guiderail.tasks.cut.steering import steer, towards
 
 CUT = "guiderail/Cut-v0"
 PULP, PEEL, BOUNDARY = 3.0, 12.0, 0.02

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs import routines
-from guiderail.envs.inspection import NAMES, VIEWING_HEIGHT
-from guiderail.tasks.inspection import TASK, edit_distance, goal_error_deg
-from guiderail.tasks.structure import levenshtein
+from guiderail.envs.inspection import routines
+from guiderail.envs.inspection.environment import NAMES, VIEWING_HEIGHT
+from guiderail.tasks.core.structure import levenshtein
+from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg
+from guiderail.tasks.inspection.task import TASK
 
 ID = TASK.env_id
 

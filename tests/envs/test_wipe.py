@@ -7,9 +7,9 @@ import pytest
 import guiderail
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
 from guiderail.envs.core.servos import TOOL_STIFFNESS
-from guiderail.envs.dirt import SPONGE_RADIUS
-from guiderail.envs.wipe import Wipe
-from guiderail.envs.wiping import MAX_FORCE, SPOTS
+from guiderail.envs.wipe.base import MAX_FORCE, SPOTS
+from guiderail.envs.wipe.dirt import SPONGE_RADIUS
+from guiderail.envs.wipe.environment import Wipe
 
 WIPE = "guiderail/Wipe-v0"
 LEVEL = {"tilt": 0.0, "start": (0.45, 0.0), "start_gap": 0.002, "friction": 0.2}
@@ -135,14 +135,14 @@ def test_the_measured_motion_obeys_the_constraint(control):
 def test_the_true_normal_and_the_drawn_dirt_lie_on_mujocos_table():
     envs = gym.make_vec(WIPE, 20, split="shifted")
     observations, _ = envs.reset(seed=0)
-    stage = envs.simulation.camera().stage
-    table, spots = stage.geom_names.index("table"), stage.geoms_named("dirt")
+    scene = envs.simulation.camera().scene
+    table, spots = scene.geom_names.index("table"), scene.geoms_named("dirt")
     np.testing.assert_allclose(
-        stage.batch.geom_xmat[:, table, 2::3], envs.truth()["normal"], atol=1e-12
+        scene.batch.geom_xmat[:, table, 2::3], envs.truth()["normal"], atol=1e-12
     )
     seen = observations[:, Wipe.STATE["dirt_positions"]].reshape(20, SPOTS, 2)
-    np.testing.assert_allclose(stage.batch.geom_xpos[:, spots, :2], seen, atol=1e-6)
-    assert (np.abs(stage.geom_pos[:, spots, :2]) < stage.geom_size[:, table, None, :2] - 0.02).all()
+    np.testing.assert_allclose(scene.batch.geom_xpos[:, spots, :2], seen, atol=1e-6)
+    assert (np.abs(scene.geom_pos[:, spots, :2]) < scene.geom_size[:, table, None, :2] - 0.02).all()
 
 
 def test_wiped_dirt_leaves_the_picture():

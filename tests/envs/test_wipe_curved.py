@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs.wiping import SPOTS, Wiping
+from guiderail.envs.wipe.base import SPOTS, Wiping
 
 CURVED = "guiderail/WipeCurved-v0"
 
@@ -25,10 +25,10 @@ def test_the_true_normals_and_the_drawn_dirt_lie_on_mujocos_surface(split):
     np.testing.assert_allclose(truth["normal"], normal, atol=1e-5)
     assert (1 - drop).min() > 0.03  # clear of the floor
 
-    stage = simulation.camera().stage
-    drawn = stage.geoms_named("dirt")
-    np.testing.assert_allclose(stage.batch.geom_xpos[:, drawn, 2], 1 - drop, atol=1e-6)
-    np.testing.assert_allclose(stage.batch.geom_xmat[:, drawn, 2::3], normal, atol=1e-5)
+    scene = simulation.camera().scene
+    drawn = scene.geoms_named("dirt")
+    np.testing.assert_allclose(scene.batch.geom_xpos[:, drawn, 2], 1 - drop, atol=1e-6)
+    np.testing.assert_allclose(scene.batch.geom_xmat[:, drawn, 2::3], normal, atol=1e-5)
 
 
 def test_the_constraint_turns_with_the_surface():

@@ -15,13 +15,13 @@ import pytest
 
 import guiderail
 from guiderail.agents import agent_class
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.perceptors import Gaussian, Perceptor, ProgramPolicy
 from guiderail.agents.programs import Program, Routine
 from guiderail.agents.relations import Arranger, Concepts, Relations
 from guiderail.agents.switching import SwitchingDensityNetwork, describe
 from guiderail.arrays import map_arrays, take
-from guiderail.bench.results import read_result
-from guiderail.bench.run import problem_for
+from guiderail.bench.running.results import read_result
 from guiderail.tasks import task_named
 
 ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
@@ -48,9 +48,15 @@ def assert_acts_as_it_did(policy, task, expected):
 
 
 def assert_whole(arrays, path):
+    """Each stored array is there, under its own name or, if that is gone, under a new one."""
     with np.load(path) as stored:
+        renamed = [array for name, array in arrays.items() if name not in stored]
         for name in set(stored) - {"header.json"}:
-            np.testing.assert_array_equal(arrays[name], stored[name], err_msg=name)
+            if name in arrays:
+                np.testing.assert_array_equal(arrays[name], stored[name], err_msg=name)
+            else:
+                alike = (each for each in renamed if stored[name].shape in (each.shape, ()))
+                assert any((each == stored[name]).all() for each in alike), name
 
 
 @pytest.mark.parametrize("row", EXPECTED["checkpoints"])
@@ -156,6 +162,7 @@ def test_a_result_is_read_whole(release, row):
     assert stored.items() <= read_result(path).model_dump(mode="json").items()
 
 
+@pytest.mark.slow
 def test_a_folder_of_runs_is_reported_explained_verified_and_continued(release, python, tmp_path):
     shutil.copytree(release / "results", tmp_path / "runs")
     shutil.copy(release / "my_agent.py", tmp_path)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.bench.reproduce import planted, safety_trials
+from guiderail.experiments import planted, safety_trials
 from guiderail.stl import parse
 from guiderail.stl.searching import Coverage, Search
 from guiderail.tasks import TASKS

@@ -3,7 +3,7 @@ import pytest
 
 import guiderail
 from guiderail.envs.pendulum import GAINS, mode_at
-from guiderail.tasks.modes import gain_error, mode_accuracy
+from guiderail.tasks.common.modes import gain_error, mode_accuracy
 
 TRUE_GAINS = np.array([[[0.0, 2.0], [4.0, 1.0]]])
 

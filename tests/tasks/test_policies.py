@@ -13,7 +13,7 @@ from stable_baselines3.common.monitor import Monitor
 import guiderail
 from guiderail import stl
 from guiderail.agents.safety import Shield, ShieldVector
-from guiderail.tasks.seeds import Stream, episode_seeds
+from guiderail.tasks.core.seeds import Stream, episode_seeds
 
 ID, SHORT = "guiderail/Pendulum-v0", {"max_episode_steps": 30}
 PIXELS = {"obs_mode": "pixels", "image_size": (36, 40)}

@@ -4,8 +4,9 @@ import pytest
 
 import guiderail
 from guiderail.envs.liquid import LIQUIDS
-from guiderail.tasks.liquids import POUR, log10_viscosity_error
-from guiderail.tasks.probing import PROBE_STEPS, sittings
+from guiderail.tasks.liquids.probing import PROBE_STEPS
+from guiderail.tasks.liquids.scores import log10_viscosity_error
+from guiderail.tasks.liquids.task import POUR
 
 pytestmark = pytest.mark.usefixtures("small_worlds")
 
@@ -26,17 +27,17 @@ def test_each_liquid_is_probed_once_before_its_episodes_in_no_telling_order():
         leans.append(np.mean([probe.step(np.array([0.1, 0]))[0][4] for _ in range(10)]))
 
     met = {}
-    for sitting in sittings(Idle(handle), POUR, range(12), {}):
-        met[sitting.options["liquid"]] = (
-            range(12)[sitting.episodes],
+    for group in POUR.groups(Idle(handle), range(12)):
+        met[group.options["liquid"]] = (
+            range(12)[group.episodes],
             leans[-1],
-            sitting.probe.steps,
+            group.steps,
         )
     episodes, trails, steps = zip(*(met[liquid] for liquid in LIQUIDS.values()), strict=True)
     assert (episodes, steps, len(leans)) == (tuple(range(k, 12, 3) for k in range(3)), (10,) * 3, 3)
     assert trails[0] > trails[1] > trails[2]  # so each probe had the liquid that followed
     for seed in range(20):
-        orders.add(tuple(each.episodes.start for each in sittings(None, POUR, [seed] * 3, {})))
+        orders.add(tuple(each.episodes.start for each in POUR.groups(None, [seed] * 3)))
     assert len(orders) > 3
 
 

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.bench.reproduce import safety_trials
+from guiderail.experiments import safety_trials
 from guiderail.stl import syntax
 from guiderail.tasks import TASKS
-from guiderail.tasks.demonstrations import record
-from guiderail.tasks.evaluation import score
-from guiderail.tasks.policy import Expert
+from guiderail.tasks.core.episodes import record
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.expert import Expert
 
 pytestmark = pytest.mark.usefixtures("small_worlds")
 

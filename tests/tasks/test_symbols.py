@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import pearsonr
 
-from guiderail.tasks.symbols import symbol_accuracy, symbol_correlation
+from guiderail.tasks.common.symbols import symbol_accuracy, symbol_correlation
 
 TRUE = np.random.default_rng(0).normal(size=(2, 50, 3))
 

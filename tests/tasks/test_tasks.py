@@ -6,10 +6,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 
 import guiderail
-from guiderail.tasks.demonstrations import record
-from guiderail.tasks.evaluation import score
-from guiderail.tasks.seeds import Stream, episode_seeds
-from guiderail.tasks.wipe import normal_error_deg
+from guiderail.tasks.core.episodes import record
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.seeds import Stream, episode_seeds
+from guiderail.tasks.wipe.scores import normal_error_deg
 
 WIPE = "guiderail/Wipe-v0"
 

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from guiderail.agents import vision
-from guiderail.agents.agent import Problem
-from guiderail.agents.settings import Settings
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.nn import vision
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree, map_arrays, take
 
 
-class Viewer(Protocol):
+class Stacker(Protocol):
     """Turns the observations of a batch of episodes into a network's inputs."""
 
     @property
@@ -55,6 +55,7 @@ class History:
 
     def __init__(self, problem: Problem, settings: HistorySettings, batch_size: int) -> None:
         self._columns = problem.layout.columns(settings.inputs)
+        self._discrete = isinstance(problem.action_space, spaces.Discrete)
         self._action_size = spaces.flatdim(problem.action_space) * settings.past_actions
         frame = len(self._columns) + self._action_size
         self._stack = _Stack((batch_size, settings.history, frame), np.float32)
@@ -62,17 +63,22 @@ class History:
         self.space = spaces.Box(-np.inf, np.inf, (self.size,), np.float32)
 
     def push(self, observations: Floats, actions: Floats, starting: Mask) -> Floats:
-        frames = self._frames(observations, actions * ~starting[:, None])
+        frames = self._frames(observations, self._flat(actions) * ~starting[:, None])
         return self._stack.push(frames, starting).reshape(len(frames), self.size).copy()
 
     def preview(self, observations: Floats, actions: Floats, rows: Ids) -> Floats:
-        return self._stack.preview(self._frames(observations, actions), rows).reshape(-1, self.size)
+        frames = self._frames(observations, self._flat(actions))
+        return self._stack.preview(frames, rows).reshape(-1, self.size)
+
+    def _flat(self, actions: Array) -> Array:
+        """Discrete ones are one-hot."""
+        return actions[:, None] == np.arange(self._action_size) if self._discrete else actions
 
     def _frames(self, observations: Floats, actions: Floats) -> Floats:
         return np.hstack([observations[:, self._columns], actions[:, : self._action_size]])
 
 
-class Frames:
+class ImageHistory:
     """The last few images, and whatever came with the newest."""
 
     def __init__(self, problem: Problem, history: int, batch_size: int) -> None:
@@ -94,25 +100,31 @@ class Frames:
         return {"frames": frames} | ({"told": told} if told.size else {})
 
 
-class Viewed(gym.vector.VectorWrapper):
-    """Observations become a viewer's. For environments that autoreset in the same step."""
+class FrameStack(gym.vector.VectorWrapper):
+    """Observations become a stacker's. For environments that autoreset in the same step."""
 
-    def __init__(self, envs: gym.vector.VectorEnv, viewer: Viewer) -> None:
+    def __init__(self, envs: gym.vector.VectorEnv, stacker: Stacker) -> None:
         super().__init__(envs)
-        self._viewer, self.single_observation_space = viewer, viewer.space
-        self.observation_space = batch_space(viewer.space, self.num_envs)
+        self._stacker, self.single_observation_space = stacker, stacker.space
+        self.observation_space = batch_space(stacker.space, self.num_envs)
 
     def reset(self, **kwargs: Any) -> tuple[Tree, dict[str, Any]]:
         observations, info = self.env.reset(**kwargs)
         nothing = np.zeros(self.action_space.shape or ())
-        return self._viewer.push(observations, nothing, np.ones(self.num_envs, bool)), info
+        return self._stacker.push(observations, nothing, np.ones(self.num_envs, bool)), info
 
     def step(self, actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         ended = terminated | truncated
         if len(rows := np.flatnonzero(ended)):
             last = map_arrays(lambda *each: np.stack(each), *info["final_obs"][rows])
-            seen = self._viewer.preview(last, actions[rows], rows)
+            seen = self._stacker.preview(last, actions[rows], rows)
             for number, row in enumerate(rows):
                 info["final_obs"][row] = take(seen, number)
-        return self._viewer.push(observations, actions, ended), rewards, terminated, truncated, info
+        return (
+            self._stacker.push(observations, actions, ended),
+            rewards,
+            terminated,
+            truncated,
+            info,
+        )

@@ -14,10 +14,15 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.reinforcement import PPO, PPOSettings, critic_for
-from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
-from guiderail.agents.neural import perceptron
+from guiderail.agents.baselines.ppo import (
+    PPO,
+    PPOSettings,
+    VisualPPO,
+    VisualPPOSettings,
+    critic_for,
+)
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.nn.mlp import mlp
 from guiderail.arrays import Floats, Tree, map_arrays
 
 
@@ -51,7 +56,7 @@ class Multiplier(BaseCallback):
     def _on_training_start(self) -> None:
         model, settings, unused = self.model, self._settings, Discrete(1)
         sizes = [model.policy.features_dim, *critic_for(settings.hidden), 1]
-        self._critic = nn.Sequential(*perceptron(sizes, nn.Tanh))
+        self._critic = nn.Sequential(*mlp(sizes, nn.Tanh))
         self._descent = torch.optim.Adam(self._critic.parameters(), settings.learning_rate)
         self._costs = RolloutBuffer(
             model.n_steps, unused, unused, "cpu", model.gae_lambda, model.gamma, model.n_envs

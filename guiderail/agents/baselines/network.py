@@ -1,16 +1,19 @@
-"""What the neural baselines share once trained: a history, a normaliser and a perceptron."""
+"""What the neural baselines share once trained: a history, a normaliser and an MLP."""
 
 from typing import ClassVar
 
 import numpy as np
 import torch
-from gymnasium.spaces import flatdim
+from gymnasium import Space
+from gymnasium.spaces import Discrete, flatdim
 from torch import nn
 
-from guiderail.agents.agent import Problem
 from guiderail.agents.baselines.history import History, HistorySettings
-from guiderail.agents.neural import NeuralAgent, perceptron
-from guiderail.agents.torch_settings import one_thread, seeded
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.nn.agent import NeuralAgent
+from guiderail.agents.nn.mlp import mlp
+from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.nn.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats, Mask
 
 FEATURE_LIMIT = 10.0
@@ -25,22 +28,23 @@ class NetworkSettings(HistorySettings):
 class Network(nn.Module):
     """From raw features to actions. Its `state_dict` includes the normalisation."""
 
-    mean: torch.Tensor
-    deviation: torch.Tensor
+    RENAMED = {"mean": "normaliser.mean", "deviation": "normaliser.spread"}
 
     def __init__(self, sizes: list[int], activation: type[nn.Module], output: nn.Module) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(sizes[0]))
-        self.register_buffer("deviation", torch.ones(sizes[0]))
-        self.layers = nn.Sequential(*perceptron(sizes, activation), output)
+        self.normaliser = Normaliser((sizes[0],), limit=FEATURE_LIMIT)
+        self.layers = nn.Sequential(*mlp(sizes, activation), output)
 
     def normalise_by(self, mean: Floats, variance: Floats) -> None:
-        self.mean[:] = torch.as_tensor(mean)
-        self.deviation[:] = torch.as_tensor(np.sqrt(variance + 1e-8))
+        self.normaliser.set(torch.as_tensor(mean), torch.as_tensor(np.sqrt(variance + 1e-8)))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        normalised = (features - self.mean) / self.deviation
-        return self.layers(normalised.clamp(-FEATURE_LIMIT, FEATURE_LIMIT))
+        return self.layers(self.normaliser(features))
+
+
+def best_actions(outputs: torch.Tensor, space: Space) -> Array:
+    """The likeliest of discrete ones, or else the outputs within their bounds."""
+    return (outputs.argmax(dim=1) if isinstance(space, Discrete) else outputs.clamp(-1, 1)).numpy()
 
 
 class NetworkAgent(NeuralAgent):
@@ -68,20 +72,20 @@ class NetworkAgent(NeuralAgent):
 
     def begin(self, batch_size: int) -> None:
         self._history = self.history(batch_size)
-        self._actions = np.zeros((batch_size, flatdim(self.problem.action_space)), np.float32)
+        self._actions = np.zeros((batch_size, *(self.problem.action_space.shape or ())), np.float32)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
         features = self._history.push(observations, self._actions, starting)
         with torch.no_grad(), one_thread():
             actions = self._action_from(self.network(torch.from_numpy(features)))
-        self._actions = actions.clamp(-1, 1).numpy()
+        self._actions = best_actions(actions, self.problem.action_space)
         return self._actions.copy()
 
     def describe_network(self) -> str:
         settings = self.settings
         seen = [*(settings.inputs or ["observation"]), *["action"] * settings.past_actions]
         return (
-            f"A perceptron of {self.weight_count:,} weights, with hidden layers of "
+            f"An MLP of {self.weight_count:,} weights, with hidden layers of "
             f"{' and '.join(map(str, settings.hidden))} units.\n"
             f"It sees the last {settings.history} of: {', '.join(seen)}."
         )

@@ -4,12 +4,14 @@ from copy import deepcopy
 
 import numpy as np
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.training import Use
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
-from guiderail.tasks import task_named
-from guiderail.tasks.policy import Policy
+from guiderail.policies import Policy
+from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.registry import TASKS
+from guiderail.tasks.core.task import Task
 
 
 class Zero(Agent):
@@ -36,12 +38,20 @@ class Random(Agent):
 class ScriptedExpert(Agent):
     uses = frozenset({Use.TRUE_STATE})
 
+    @classmethod
+    def check_suits(cls, task: Task) -> None:
+        task.required("expert", "it")
+
+    @property
+    def _expert(self) -> Expert:
+        return TASKS[self.problem.task].required("expert", "it")
+
     def watching(self, simulation: Simulation) -> Policy:
-        return task_named(self.problem.task).expert.watching(simulation)
+        return self._expert.watching(simulation)
 
     def act(self, observations: Tree, starting: Mask) -> Array:
         raise ValueError("the expert reads true state: use guiderail.expert(env)")
 
     def explain(self) -> str:
-        law = task_named(self.problem.task).expert.law
-        return f"Learns nothing: it is scripted, and reads the true state.\n{law.__doc__}"
+        law = self._expert.law.__doc__ or ""
+        return f"Learns nothing: it is scripted, and reads the true state.\n{law}"

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's PPO and SAC, trained on the reward less a penalty on the cost."""
+"""What Stable-Baselines3's algorithms share here: they learn the reward less a penalty on cost."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import stable_baselines3 as sb3
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -14,17 +14,21 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch import nn
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.history import Viewed
+from guiderail.agents.baselines.history import FrameStack
 from guiderail.agents.baselines.network import (
     FEATURE_LIMIT,
     NetworkAgent,
     NetworkSettings,
 )
-from guiderail.agents.torch_settings import one_thread
-from guiderail.agents.training import Training, Use
+from guiderail.agents.baselines.visual import VisualAgent
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Training, Use
+from guiderail.agents.nn.torch_settings import one_thread
 from guiderail.arrays import Array
 from guiderail.envs.core.sb3 import SB3Env
+from guiderail.tasks.core.task import Task
+
+_LOOKING = 16  # steps at random, from which the background is taken
 
 
 class ReinforcementSettings(NetworkSettings):
@@ -37,24 +41,6 @@ class ReinforcementSettings(NetworkSettings):
     """The factor by which that grows over training. A high price at once teaches keeping away."""
     budget_share: float = 1.0
     """A slow learner stops early; its row shows the steps that it took."""
-
-
-class PPOSettings(ReinforcementSettings):
-    rollout_steps: int = 64
-    epochs: int = 10
-    gae_lambda: float = 0.95
-    log_std: float = 0.0
-
-
-class SACSettings(ReinforcementSettings):
-    updates: int = 1
-    """Gradient steps per step of all the environments."""
-    entropy: str | float = "auto"
-
-
-def critic_for(hidden: tuple[int, ...]) -> list[int]:
-    """The policy's hidden layers, or some if it has none: a linear policy's value is not linear."""
-    return list(hidden or (64, 64))
 
 
 class CostPenalty(gym.vector.VectorWrapper):
@@ -87,6 +73,19 @@ class TrainedBySB3(Agent):
 
     uses = frozenset({Use.REWARD, Use.COST})
 
+    @classmethod
+    def check_suits(cls, task: Task) -> None:
+        if task.budget.steps < (least := cls._least_steps(cls.default_settings(task.name))):
+            raise ValueError(
+                f"it needs a budget of at least {least:,} steps, and {task.name} has "
+                f"{task.budget.steps:,}"
+            )
+
+    @staticmethod
+    @abstractmethod
+    def _least_steps(settings: Any) -> int:
+        """With fewer it would learn nothing."""
+
     def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
         """What stands between the policy and the environments."""
         return envs
@@ -99,7 +98,7 @@ class TrainedBySB3(Agent):
         model.learn(steps, callback=[_Progress(steps, training.progress), *self._callbacks()])
 
 
-class _Reinforcement(NetworkAgent, TrainedBySB3):
+class FromStates(NetworkAgent, TrainedBySB3):
     settings: ReinforcementSettings
 
     @abstractmethod
@@ -109,8 +108,9 @@ class _Reinforcement(NetworkAgent, TrainedBySB3):
     def _actor(self, model: Any) -> nn.Module:
         """The layers from normalised features to the mean action."""
 
-    def _steps_per_round(self) -> int:
-        return self.settings.envs
+    def _rollout_steps(self) -> int:
+        """Of each environment, between two updates."""
+        return 1
 
     def fit(self, training: Training) -> None:
         self.train(training)
@@ -119,19 +119,19 @@ class _Reinforcement(NetworkAgent, TrainedBySB3):
         """Run SB3, and keep only its actor's weights: SB3's own files unpickle when loaded."""
         settings = self.settings
         # SB3 finishes the round that it is in, so ask for whole rounds.
-        steps = int(settings.budget_share * training.budget.steps)
-        steps -= steps % self._steps_per_round()
-        growth = settings.penalty_growth ** (settings.envs / steps)
-        envs = self._wrap(training.envs(settings.envs))
+        steps, length = int(settings.budget_share * training.budget.steps), self._rollout_steps()
+        count = settings.envs if steps >= settings.envs * length else max(steps // (4 * length), 1)
+        steps -= steps % (count * length)
+        growth = settings.penalty_growth ** (count / steps)
+        envs = self._wrap(training.envs(count))
         penalised = CostPenalty(envs, settings.cost_penalty, growth)
-        stacked = Viewed(penalised, self.history(settings.envs))
+        stacked = FrameStack(penalised, self.history(count))
         venv = VecNormalize(SB3Env(stacked), clip_obs=FEATURE_LIMIT, gamma=settings.discount)
         with one_thread():
             model = self._algorithm(
                 venv,
                 learning_rate=LinearSchedule(settings.learning_rate, 0.0, 1.0),
                 gamma=settings.discount,
-                batch_size=settings.batch_size,
                 seed=self.problem.seed,
                 device="cpu",
             )
@@ -145,49 +145,15 @@ class _Reinforcement(NetworkAgent, TrainedBySB3):
         return model, venv
 
 
-class PPO(_Reinforcement):
-    TUNED_AS = "ppo"
-    settings: PPOSettings
-    ACTIVATION = nn.Tanh
-
-    def _steps_per_round(self) -> int:
-        return self.settings.envs * self.settings.rollout_steps
-
-    def _algorithm(self, venv: VecEnv, **common: Any) -> BaseAlgorithm:
-        settings = self.settings
-        return sb3.PPO(
-            "MlpPolicy",
-            venv,
-            n_steps=settings.rollout_steps,
-            n_epochs=settings.epochs,
-            gae_lambda=settings.gae_lambda,
-            policy_kwargs={
-                "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
-                "log_std_init": settings.log_std,
-            },
-            **common,
-        )
-
-    def _actor(self, model: Any) -> nn.Module:
-        return nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
-
-
-class SAC(_Reinforcement):
-    TUNED_AS = "sac"
-    settings: SACSettings
-    OUTPUT = nn.Tanh
-
-    def _algorithm(self, venv: VecEnv, **common: Any) -> BaseAlgorithm:
-        settings = self.settings
-        return sb3.SAC(
-            "MlpPolicy",
-            venv,
-            learning_starts=2_000,
-            gradient_steps=settings.updates,
-            ent_coef=settings.entropy,
-            policy_kwargs={"net_arch": list(settings.hidden)},
-            **common,
-        )
-
-    def _actor(self, model: Any) -> nn.Module:
-        return nn.Sequential(model.actor.latent_pi, model.actor.mu)
+class FromPixels(VisualAgent, TrainedBySB3):
+    def _training_env(self, training: Training, count: int) -> tuple[VecEnv, int]:
+        """With the steps that are left once the encoder has taken its background from them."""
+        settings: Any = self.settings
+        penalised = CostPenalty(self._wrap(training.envs(count)), settings.cost_penalty)
+        envs = FrameStack(penalised, self.frames(count))
+        envs.reset()
+        envs.action_space.seed(self.problem.seed)
+        seen = [envs.step(envs.action_space.sample())[0]["frames"] for _ in range(_LOOKING)]
+        self.extractor.adapt(torch.tensor(np.concatenate(seen)))
+        venv = VecNormalize(SB3Env(envs), norm_obs=False, gamma=settings.discount)
+        return venv, training.budget.steps - count * _LOOKING

@@ -6,12 +6,14 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from guiderail.agents import vision
-from guiderail.agents.agent import Problem
-from guiderail.agents.baselines.history import Frames
-from guiderail.agents.neural import NeuralAgent, perceptron
-from guiderail.agents.settings import Settings
-from guiderail.agents.torch_settings import one_thread, seeded
+from guiderail.agents.baselines.history import ImageHistory
+from guiderail.agents.baselines.network import best_actions
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.nn import vision
+from guiderail.agents.nn.agent import NeuralAgent
+from guiderail.agents.nn.mlp import mlp
+from guiderail.agents.nn.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Mask, Tree, map_arrays
 
 
@@ -22,24 +24,29 @@ class VisualSettings(Settings):
     batch_size: int = 128
 
 
-class Sight(nn.Module):
-    """From a stack to features, by the perceptors' own eye."""
+class FeatureExtractor(nn.Module):
+    """From a stack to features, by the perceptors' own encoder."""
+
+    RENAMED = {"eye": "encoder"}
 
     def __init__(self, problem: Problem, history: int) -> None:
         super().__init__()
         on_a_grid = isinstance(problem.action_space, spaces.Discrete)
         shape = vision.image_shape(problem.observation_space)
-        self.eye = (vision.Profiles if on_a_grid else vision.Moments)(shape)
-        self.motion, self.told = vision.Motion(history), vision.Told(problem.observation_space)
-        self.features_dim = history * self.eye.size + self.told.size
+        self.encoder = (vision.Profiles if on_a_grid else vision.Moments)(shape)
+        self.motion, self.told = (
+            vision.FrameChanges(history),
+            vision.Told(problem.observation_space),
+        )
+        self.features_dim = history * self.encoder.size + self.told.size
 
     @torch.no_grad()
     def adapt(self, frames: Tensor) -> None:
-        self.eye.adapt(frames[:, -1])
-        self.motion.adapt(self.eye.look(frames))
+        self.encoder.adapt(frames[:, -1])
+        self.motion.adapt(self.encoder.look(frames))
 
     def forward(self, stack: dict[str, Tensor]) -> Tensor:
-        seen = self.motion(self.eye.look(stack["frames"].byte()))
+        seen = self.motion(self.encoder.look(stack["frames"].byte()))
         return torch.hstack([seen, self.told(stack["told"])]) if self.told.size else seen
 
 
@@ -48,19 +55,19 @@ class VisualAgent(NeuralAgent):
 
     settings: VisualSettings
     ACTIVATION: ClassVar[type[nn.Module]] = nn.ReLU
+    OUTPUT: ClassVar[type[nn.Module]] = nn.Identity
 
     def __init__(self, problem: Problem, settings: VisualSettings | None = None) -> None:
         super().__init__(problem, settings)
-        self.discrete = isinstance(problem.action_space, spaces.Discrete)
         with seeded(problem.seed):
-            self.sight = Sight(problem, self.settings.history)
+            self.extractor = FeatureExtractor(problem, self.settings.history)
             outputs = spaces.flatdim(problem.action_space)
-            sizes = [self.sight.features_dim, *self.settings.hidden, outputs]
-            self.head = nn.Sequential(*perceptron(sizes, self.ACTIVATION))
-        self.network = nn.Sequential(self.sight, self.head)
+            sizes = [self.extractor.features_dim, *self.settings.hidden, outputs]
+            self.head = nn.Sequential(*mlp(sizes, self.ACTIVATION))
+        self.network = nn.Sequential(self.extractor, self.head, self.OUTPUT())
 
-    def frames(self, batch_size: int) -> Frames:
-        return Frames(self.problem, self.settings.history, batch_size)
+    def frames(self, batch_size: int) -> ImageHistory:
+        return ImageHistory(self.problem, self.settings.history, batch_size)
 
     def begin(self, batch_size: int) -> None:
         self._frames = self.frames(batch_size)
@@ -69,7 +76,7 @@ class VisualAgent(NeuralAgent):
         stack = self._frames.push(observations, None, starting)
         with torch.no_grad(), one_thread():
             outputs = self.network(map_arrays(torch.tensor, stack))
-        return (outputs.argmax(dim=1) if self.discrete else outputs.clamp(-1, 1)).numpy()
+        return best_actions(outputs, self.problem.action_space)
 
     def describe_network(self) -> str:
         return (

@@ -8,12 +8,11 @@ from guiderail.agents.constraints.policies import learn_policy
 from guiderail.agents.constraints.polynomials import polynomial_features
 from guiderail.agents.constraints.surface_agent import SurfaceGains, SurfaceWiper
 from guiderail.agents.constraints.surface_fitting import learn_surface
-from guiderail.agents.training import Demonstration, Training, Use
+from guiderail.agents.core.training import Demonstration, Training, Use
 from guiderail.arrays import Array, Floats
-from guiderail.envs.core.arm import MAX_TOOL_SPEED
-from guiderail.envs.dirt import MIN_FORCE
-from guiderail.envs.wiping import FORCE_DELAY, Wiping
-from guiderail.tasks.strokes import ahead
+from guiderail.envs.wipe.base import FORCE_DELAY
+from guiderail.envs.wipe.dirt import MIN_FORCE
+from guiderail.tasks.wipe.strokes import ahead
 
 
 class ConstraintAwareSettings(SurfaceGains):
@@ -48,18 +47,21 @@ class ConstraintAware(SurfaceWiper):
 
     def _in_contact(self, episode: Demonstration) -> tuple[Floats, Floats, Floats]:
         """Features, commanded velocities and N of the steps in which the sponge was pressing."""
-        layout, seen = Wiping.STATE, episode.observations.astype(float)
+        layout, seen = self.problem.layout, episode.observations.astype(float)
         steps = np.flatnonzero(seen[FORCE_DELAY:, layout["force"].start] > MIN_FORCE)
         seen = seen[steps]
         positions, velocities = seen[:, layout["tool_position"]], seen[:, layout["tool_velocity"]]
-        normals = learn_surface(positions, velocities, rank=1).rows(ahead(positions, velocities))
-        commands = MAX_TOOL_SPEED * episode.actions[steps]
+        leads = ahead(positions, velocities, self.problem.control_period)
+        normals = learn_surface(positions, velocities, rank=1).rows(leads)
+        commands = self.problem.action_scale * episode.actions[steps]
         return self._features(seen), commands, null_space_projection(normals)
 
     def _features(self, observations: Floats) -> Floats:
-        to_dirt = observations[:, Wiping.STATE["nearest_dirt"]]
+        to_dirt = observations[:, self.problem.layout["nearest_dirt"]]
         heading = to_dirt / np.linalg.norm(to_dirt, axis=1, keepdims=True).clip(min=1e-9)
-        velocity = observations[:, Wiping.STATE["tool_velocity"]][:, :2] / MAX_TOOL_SPEED
+        velocity = (
+            observations[:, self.problem.layout["tool_velocity"]][:, :2] / self.problem.action_scale
+        )
         return polynomial_features(np.hstack([heading, velocity]), self.settings.degree)
 
     def _strokes(self, observations: Floats) -> Floats:
@@ -73,7 +75,7 @@ class ConstraintAware(SurfaceWiper):
         self._policy, self._error = weights["policy"], weights["error"]
 
     def explain(self) -> str:
-        layout = Wiping.STATE
+        layout = self.problem.layout
         states = np.zeros((3, layout.space().shape[0]))
         states[:, layout["nearest_dirt"].start] = 1
         states[:, layout["tool_velocity"].start] = (0, 0.2, -0.2)

@@ -7,7 +7,7 @@ import numpy as np
 from guiderail.agents.constraints import polynomials
 from guiderail.agents.constraints.solvers import eigen_rows
 from guiderail.arrays import Floats, Mask
-from guiderail.envs.dirt import SPONGE_RADIUS
+from guiderail.envs.wipe.dirt import SPONGE_RADIUS
 
 
 class ContactModel(Protocol):

@@ -26,7 +26,7 @@ def learn_constraint(
     """The constraint A·y = 0 that the velocities y, (n, Q), obey.
 
     `method` is "robust" (exact, after setting outliers aside), "eigen" (exact least squares),
-    "descent" (the paper's) or "grid" (its brute-force rival). `rank`, the number of constraints, is
+    "descent" (the paper's) or "grid" (by brute force). `rank`, the number of constraints, is
     found from the data unless given. `commands`, (n, Q), are the velocities that were asked for:
     with them, only directions that were tried count as constrained, and the rest are `untested`.
     """

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from guiderail.agents.agent import Agent
 from guiderail.agents.constraints.constraint import linear_form
 from guiderail.agents.constraints.contact_models import Plane
 from guiderail.agents.constraints.probing import Prober, ProbingGains
+from guiderail.agents.core.agent import Agent
 from guiderail.arrays import Array, Floats, Mask
 
 
@@ -17,7 +17,7 @@ class NullSpace(Agent):
 
     def begin(self, batch_size: int) -> None:
         self._plane = Plane(batch_size)
-        self._prober = Prober(self.settings, self._plane, batch_size)
+        self._prober = Prober(self.problem, self.settings, self._plane, batch_size)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
         prober = self._prober

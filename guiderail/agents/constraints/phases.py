@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from guiderail.agents.change_points import pelt
 from guiderail.agents.constraints.constraint import Constraint
 from guiderail.agents.constraints.linear import learn_constraint
 from guiderail.agents.constraints.metrics import principal_angles
 from guiderail.agents.constraints.samples import as_samples, capped, rescaled
+from guiderail.agents.sequences.change_points import pelt
 from guiderail.arrays import Floats
 
 _CANDIDATES = 200  # places where a cut is tried, before it is refined to the sample

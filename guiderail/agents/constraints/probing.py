@@ -3,10 +3,11 @@
 import numpy as np
 
 from guiderail.agents.constraints.contact_models import ContactModel, Quadric
-from guiderail.agents.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.constraints.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.core.problem import Problem
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.wiping import FORCE_DELAY, Wiping
-from guiderail.tasks.strokes import ahead
+from guiderail.envs.wipe.base import FORCE_DELAY
+from guiderail.tasks.wipe.strokes import ahead
 
 _FIRM = 2.0  # N; a lighter touch may be the end of the descent, which is not along the surface
 
@@ -23,9 +24,11 @@ class ProbingGains(WipingGains):
 class Prober:
     """Descends, draws a small circle, then presses along the normal that `model` refits."""
 
-    def __init__(self, gains: ProbingGains, model: ContactModel, batch_size: int) -> None:
-        self.gains, self.model = gains, model
-        self.loop = ForceLoop(gains, batch_size)
+    def __init__(
+        self, problem: Problem, gains: ProbingGains, model: ContactModel, batch_size: int
+    ) -> None:
+        self.problem, self.gains, self.model = problem, gains, model
+        self.loop = ForceLoop(problem, gains, batch_size)
         self.normal = np.tile(UP, (batch_size, 1))
         self.samples = np.zeros(batch_size, int)
         self.probed = np.zeros(batch_size, bool)
@@ -38,7 +41,7 @@ class Prober:
         return self._positions[:, -1]
 
     def sense(self, observations: Floats, starting: Mask) -> None:
-        layout = Wiping.STATE
+        layout, period = self.problem.layout, self.problem.control_period
         self._spots = observations[:, layout["dirt_positions"]].reshape(len(starting), -1, 2)
         self.model.forget(starting)
         for memory in (self.samples, self._steps_on_surface, self._was_firm):
@@ -50,11 +53,11 @@ class Prober:
         before, after = self._positions[:, 0], self._positions[:, 1]
         firm = observations[:, layout["force"].start] > _FIRM
         sliding, self._was_firm = firm & self._was_firm, firm
-        self.model.add(sliding, (before + after) / 2, (after - before) / Wiping.CONTROL_PERIOD)
+        self.model.add(sliding, (before + after) / 2, (after - before) / period)
         self.samples += sliding
 
         self.probed = self.samples >= self.gains.probe_steps - FORCE_DELAY
-        lead = ahead(self.position, observations[:, layout["tool_velocity"]])
+        lead = ahead(self.position, observations[:, layout["tool_velocity"]], period)
         fitted = self.model.normals(np.stack([self.position, lead], axis=1))
         here, self.normal = np.where(self.probed[:, None, None], fitted, UP).swapaxes(0, 1)
         self.loop.sense(observations, starting, here, self.normal)

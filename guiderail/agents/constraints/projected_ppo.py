@@ -3,14 +3,14 @@
 import gymnasium as gym
 import numpy as np
 
-from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
+from guiderail.agents.baselines.ppo import PPO, PPOSettings
 from guiderail.agents.constraints.contact_models import Plane, Quadric
 from guiderail.agents.constraints.probing import Prober
 from guiderail.agents.constraints.projection import Projector, ProjectVectorActions
 from guiderail.agents.constraints.surface_agent import SurfaceGains
+from guiderail.agents.core.problem import Problem
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.core.arm import MAX_TOOL_SPEED
-from guiderail.tasks.strokes import along_surface
+from guiderail.tasks.wipe.strokes import along_surface
 
 
 class ProjectedSettings(PPOSettings):
@@ -24,11 +24,11 @@ class WipingGuide:
     Until the probe is over nothing is known to be free, so A = I and b is the probe.
     """
 
-    def __init__(self, gains: SurfaceGains, batch_size: int) -> None:
+    def __init__(self, problem: Problem, gains: SurfaceGains, batch_size: int) -> None:
         model = (
             Quadric(batch_size, gains.bend, gains.convexity) if gains.bend else Plane(batch_size)
         )
-        self.prober = Prober(gains, model, batch_size)
+        self.prober = Prober(problem, gains, model, batch_size)
 
     def constraint(self, observations: Floats, starting: Mask) -> tuple[Floats, Floats]:
         prober = self.prober
@@ -37,7 +37,7 @@ class WipingGuide:
         along = normal[:, :, None] * normal[:, None]
         rows = np.where(prober.probed[:, None, None], along, np.eye(3))
         probe = along_surface(prober.circle(), normal) * (loop.touched & ~prober.probed)[:, None]
-        return rows, (probe + loop.press()[:, None] * normal) / MAX_TOOL_SPEED
+        return rows, (probe + loop.press()[:, None] * normal) / prober.problem.action_scale
 
     def commanded(self, actions: Floats) -> None:
         self.prober.loop.commanded(actions)
@@ -50,11 +50,13 @@ class ProjectedPPO(PPO):
     settings: ProjectedSettings
 
     def _wrap(self, envs: gym.vector.VectorEnv) -> gym.vector.VectorEnv:
-        return ProjectVectorActions(envs, WipingGuide(self.settings.guide, envs.num_envs))
+        return ProjectVectorActions(
+            envs, WipingGuide(self.problem, self.settings.guide, envs.num_envs)
+        )
 
     def begin(self, batch_size: int) -> None:
         super().begin(batch_size)
-        self._guide = WipingGuide(self.settings.guide, batch_size)
+        self._guide = WipingGuide(self.problem, self.settings.guide, batch_size)
         self._projector = Projector(self._guide)
 
     def act(self, observations: Floats, starting: Mask) -> Array:

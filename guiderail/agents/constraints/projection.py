@@ -26,7 +26,7 @@ class Guide(Protocol):
         """A, (N, rows, A), and b, (N, rows), for the next action. Called once per observation."""
 
     def commanded(self, actions: Floats) -> None:
-        """Hears the projected actions, (N, A), that answer the last observation."""
+        """Is called with the projected actions, (N, A), that answer the last observation."""
 
 
 class LearnedConstraint:

@@ -15,7 +15,7 @@ _NOISE_SHARE = 0.02  # of a displacement, that the stride aims for
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Motion:
+class Differences:
     velocities: Floats
     """(m, Q), per unit of the times, or per sample without them."""
     samples: Ids
@@ -30,7 +30,7 @@ class Motion:
     """Steps dropped for being far longer than those around them."""
 
 
-def differentiate(positions: ArrayLike, times: ArrayLike | None = None) -> Motion:
+def differentiate(positions: ArrayLike, times: ArrayLike | None = None) -> Differences:
     """Velocities from positions, (n, Q), that may jump, drop out and repeat their timestamps.
 
     Differences of neighbouring samples from a fast tracker are mostly noise. A constant constraint
@@ -61,7 +61,7 @@ def differentiate(positions: ArrayLike, times: ArrayLike | None = None) -> Motio
     path, elapsed = (
         np.cumsum(np.insert(each, 0, 0, axis=0), axis=0) for each in (steps, intervals)
     )
-    return Motion(
+    return Differences(
         velocities=(path[stride:] - path[:-stride])
         / (elapsed[stride:] - elapsed[:-stride])[:, None],
         samples=kept[:-1][good][: len(path) - stride],

@@ -35,7 +35,7 @@ def descent_rows(
 
 
 def grid_rows(scatter: Floats, rank: int, *, resolution: int = 20) -> Floats:
-    """The paper's rival: try `resolution` values of each of a row's Q − 1 angles."""
+    """The paper's baseline: try `resolution` values of each of a row's Q − 1 angles."""
     check_grid(len(scatter), resolution)
     return _row_by_row(scatter, rank, partial(_enumerate, resolution=resolution))
 

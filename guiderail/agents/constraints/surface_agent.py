@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from guiderail.agents.agent import Agent
 from guiderail.agents.constraints.contact_models import Quadric
 from guiderail.agents.constraints.probing import Prober, ProbingGains
+from guiderail.agents.core.agent import Agent
 from guiderail.arrays import Array, Floats, Mask
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
@@ -24,7 +24,7 @@ class SurfaceWiper(Agent):
 
     def begin(self, batch_size: int) -> None:
         self._quadric = Quadric(batch_size, self.settings.bend, self.settings.convexity)
-        self._prober = Prober(self.settings, self._quadric, batch_size)
+        self._prober = Prober(self.problem, self.settings, self._quadric, batch_size)
 
     def act(self, observations: Floats, starting: Mask) -> Array:
         self._prober.sense(observations, starting)

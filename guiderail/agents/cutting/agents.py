@@ -4,17 +4,17 @@ from abc import abstractmethod
 
 import numpy as np
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.checkpoint import nested, under
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.checkpoint import nested, under
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.core.training import Training, Use
 from guiderail.agents.cutting import trials
 from guiderail.agents.cutting.knife import POSE, TORQUES, Knife
 from guiderail.agents.cutting.medium import MediumClassifier
 from guiderail.agents.cutting.primitive import MovementPrimitive
-from guiderail.agents.settings import Settings
-from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.kinematics import level_force
-from guiderail.envs.cut import KNIFE_LENGTH, STATIONS, Cut
+from guiderail.envs.cut.environment import KNIFE_LENGTH, STATIONS, Cut
 
 _OFFSETS = np.linspace(-0.004, 0.002, 13)  # m
 _CUTS_PER_OFFSET, _VEERING_CUTS = 64, 256
@@ -59,7 +59,13 @@ class _OnAPrimitive(Agent):
         self.primitive = MovementPrimitive.fit(_evenly_spaced(paths[typical]), _BASES)
 
     def _new_knife(self, size: int) -> Knife:
-        return Knife(self.primitive.rollout(100), self.settings.speed, self.settings.ahead, size)
+        return Knife(
+            self.problem,
+            self.primitive.rollout(100),
+            self.settings.speed,
+            self.settings.ahead,
+            size,
+        )
 
     def begin(self, batch_size: int) -> None:
         self._knife = self._new_knife(batch_size)

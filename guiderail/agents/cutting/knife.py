@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from guiderail.agents.core.problem import Problem
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.cut import MAX_HEADING, STATIONS, Cut
-from guiderail.tasks.steering import RATES, steer, towards
+from guiderail.envs.cut.environment import MAX_HEADING, STATIONS, Cut
+from guiderail.tasks.cut.steering import steer, towards
 
 POSE, TORQUES = Cut.STATE["blade_pose"], Cut.STATE["joint_torques"]
 _SMOOTHING = 0.003  # m along, over which the edge's track is averaged
@@ -13,10 +14,13 @@ _SMOOTHING = 0.003  # m along, over which the edge's track is averaged
 class Knife:
     """For a batch of episodes. `path` is (points, 2): along, which rises, and depth."""
 
-    def __init__(self, path: Floats, speed: float, ahead: float, size: int) -> None:
+    def __init__(
+        self, problem: Problem, path: Floats, speed: float, ahead: float, size: int
+    ) -> None:
         self._path, self._speed, self._ahead = path, speed, ahead
-        self.stride = speed * Cut.CONTROL_PERIOD
+        self.stride = speed * problem.control_period
         """m a step."""
+        self._rates = problem.action_scale * problem.control_period
         self._set_points = np.zeros((size, 3))
         self._sums = np.zeros((2, size, len(STATIONS)))
 
@@ -39,7 +43,7 @@ class Knife:
 
         headings = headings.clip(-MAX_HEADING, MAX_HEADING)
         actions = steer(poses, self._set_points, headings, self._speed)
-        self._set_points += RATES * actions
+        self._set_points += self._rates * actions
         return actions
 
     def track(self) -> Floats:

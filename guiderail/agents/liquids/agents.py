@@ -6,17 +6,22 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from guiderail.agents.agent import Agent, Problem
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.core.training import Training, Use
 from guiderail.agents.liquids.calibration import COARSE_PARTICLES, calibrate, calibrate_by_pouring
 from guiderail.agents.liquids.inference import SIMULATIONS, Calibration
 from guiderail.agents.liquids.planning import best_pour, lost_return
 from guiderail.agents.liquids.pouring import Outcome, Pour, Pourer
 from guiderail.agents.liquids.stirrer import Stirrer, stir
-from guiderail.agents.settings import Settings
-from guiderail.agents.training import Training, Use
+from guiderail.agents.liquids.stirring import Recording, simulate_stir
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.handling import PARTICLES
 from guiderail.envs.liquid import LIQUIDS
+from guiderail.envs.liquid.simulation import PARTICLES
+from guiderail.plotting import Canvas, resize
+from guiderail.tasks.core.plots import PlotContext
+from guiderail.tasks.liquids.display import draw_stir
 
 
 class CalibratingSettings(Settings):
@@ -71,6 +76,15 @@ class Calibrator(Agent):
     def estimate(self) -> dict[str, Array] | None:
         found = [self.calibration(row) for row in range(len(self._found))]
         return _beliefs([each for each in found if each]) if all(found) else None
+
+    def explain_plot(self, figure: Canvas, context: PlotContext) -> None:
+        """The stick of its calibrated model, under the same stir."""
+        episode = context.episode()
+        recording = Recording.from_observations(episode.observations)
+        found, particles = self.calibration(), self.settings.particles
+        modelled = simulate_stir(found.liquid, recording, particles) if found else None
+        resize(figure, 10, 3.4)
+        draw_stir(figure.subplots(), episode.times, recording.inclination, modelled, "Its model")
 
     def explain(self) -> str:
         found = self.calibration()

@@ -10,7 +10,7 @@ from guiderail.agents.liquids.pouring import Outcome, Pour, simulate_pour
 from guiderail.agents.liquids.search import minimise
 from guiderail.arrays import Floats
 from guiderail.envs.liquid import Liquid
-from guiderail.envs.pour import DOSE, FINISHING, PER_SHARE
+from guiderail.envs.pour.environment import DOSE, FINISHING, PER_SHARE
 
 GENTLEST, BOLDEST = Pour(speed=0.6, distance=0.005), Pour(speed=1.4, distance=0.035)
 _AIM = 0.5  # of the liquid: halfway from enough to overflowing, since the model may err either way

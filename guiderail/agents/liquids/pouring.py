@@ -6,12 +6,12 @@ import gymnasium as gym
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs import pour as pour_env
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
 from guiderail.envs.core.servos import TOOL_LAG
 from guiderail.envs.liquid import GROUND, Fluid, Liquid, cupful, pose, spacing_for
-from guiderail.envs.pour import CUP, DEPTH, GLASS, LIP, shares
-from guiderail.tasks.pour_path import (
+from guiderail.envs.pour import environment as pour_env
+from guiderail.envs.pour.environment import CUP, DEPTH, GLASS, LIP, shares
+from guiderail.envs.pour.path import (
     CARRY_SECONDS,
     FORESIGHT,
     RETURN_RATE,

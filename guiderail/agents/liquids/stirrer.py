@@ -6,8 +6,8 @@ import numpy as np
 from guiderail.agents.liquids.stirring import Recording
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.arm import MAX_TOOL_SPEED
-from guiderail.envs.stir import REACH, Stir
-from guiderail.tasks.circling import RATE, circle, mixed_enough, wind_down
+from guiderail.envs.stir.circling import RATE, circle, mixed_enough, wind_down
+from guiderail.envs.stir.environment import REACH, Stir
 
 PROBING_STEPS = 100
 _SLOW_RATE = 1.0  # rad/s; a crawl is what shows a yield stress

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from guiderail.arrays import Floats
-from guiderail.envs import stir
 from guiderail.envs.liquid import Cup, Fluid, Liquid, Solid, cupful, pose, spacing_for
 from guiderail.envs.liquid.fluid import GRAVITY
+from guiderail.envs.stir import environment as stir
 
 FEWEST_READINGS, MOST_SECONDS = 12, 60.0
 _PERIOD = 0.0125  # s between trades of pose and torque

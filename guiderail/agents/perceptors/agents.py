@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from guiderail.agents.agent import Agent, Problem
-from guiderail.agents.checkpoint import under
-from guiderail.agents.perceptors import programs
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.checkpoint import under
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.core.training import Training, Use
+from guiderail.agents.perceptors import task_programs as programs
 from guiderail.agents.perceptors.autoencoding import AutoencodingPerceptor
 from guiderail.agents.perceptors.losses import Dynamics, Loss, Mirror, supervised
 from guiderail.agents.perceptors.perceptor import Perceptor
 from guiderail.agents.perceptors.policy import ProgramPolicy
 from guiderail.agents.perceptors.program import Program
-from guiderail.agents.perceptors.symbols import Categorical, Gaussian, Symbols
+from guiderail.agents.perceptors.symbols import Categorical, Gaussian, SymbolSpace
 from guiderail.agents.perceptors.training import Update, train
-from guiderail.agents.settings import Settings
-from guiderail.agents.training import Training, Use
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.envs import grid
+from guiderail.envs.blocks import grid
 
 _STATE = {"position": 0.5, "velocity": 0.5, "angle": 0.05, "angular_velocity": 0.25}
 _POSE = {"x": grid.SIZE, "y": grid.SIZE, "heading": len(grid.HEADINGS)}
@@ -58,7 +59,7 @@ class Perceiving(Agent):
     def _program(self) -> Program:
         return _PROGRAMS[self.problem.task]
 
-    def _symbols(self) -> Symbols:
+    def _symbols(self) -> SymbolSpace:
         if self.problem.task == "cartpole":
             return Gaussian(**_STATE)
         if self.problem.task == "go-to-pose":
@@ -91,7 +92,7 @@ class Perceiving(Agent):
         train(self.perceptor, self.program, envs, losses=self._losses(), **options)
 
     def _env_count(self, steps: range) -> int:
-        """Fewer than the settings say only if a tiny budget would not fill a few stretches."""
+        """Fewer than the settings say only if a tiny budget would not fill a few rollouts."""
         return min(self.settings.envs, len(steps) // (4 * self.settings.update.length))
 
     def _options(self, training: Training, steps: range) -> dict[str, Any]:
@@ -165,7 +166,7 @@ class Reinforce(Perceiving):
             return lambda action, *told: action[0]
         return lambda action, *told: np.clip(action, -1, 1)
 
-    def _symbols(self) -> Symbols:
+    def _symbols(self) -> SymbolSpace:
         space = self.problem.action_space
         discrete = isinstance(space, spaces.Discrete)
         return Categorical(action=spaces.flatdim(space)) if discrete else Gaussian(action=1.0)

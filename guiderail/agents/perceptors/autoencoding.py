@@ -7,9 +7,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from guiderail.agents.perceptors.perceptor import Film, Perceptor
-from guiderail.agents.perceptors.symbols import Symbols
-from guiderail.agents.torch_settings import seeded
+from guiderail.agents.nn.torch_settings import seeded
+from guiderail.agents.perceptors.perceptor import FrameSequence, Perceptor
+from guiderail.agents.perceptors.symbols import SymbolSpace
 from guiderail.arrays import Array
 
 _HIDDEN = 128
@@ -23,7 +23,13 @@ class AutoencodingPerceptor(Perceptor):
     """
 
     def __init__(
-        self, env: Any, symbols: Symbols, *, reconstruction: float = 0.1, seed: int = 0, **more: Any
+        self,
+        env: Any,
+        symbols: SymbolSpace,
+        *,
+        reconstruction: float = 0.1,
+        seed: int = 0,
+        **more: Any,
     ) -> None:
         super().__init__(env, symbols, seed=seed, **more)
         self.reconstruction = reconstruction
@@ -33,23 +39,25 @@ class AutoencodingPerceptor(Perceptor):
                 nn.ReLU(),
                 nn.Linear(_HIDDEN, _HIDDEN),
                 nn.ReLU(),
-                last := nn.Linear(_HIDDEN, self.eye.background.numel()),
+                last := nn.Linear(_HIDDEN, self.encoder.background.numel()),
             )
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
 
-    def reconstruction_loss(self, film: Film, outputs: Tensor, below: list[Tensor]) -> Tensor:
+    def reconstruction_loss(
+        self, sequence: FrameSequence, outputs: Tensor, below: list[Tensor]
+    ) -> Tensor:
         known = [kind.encode(values) for kind, values in zip(self.kinds(), below, strict=False)]
         drawn = self._draw(
-            torch.cat([*known, self.symbols.relaxed(outputs), self.told(film.told)], dim=-1)
+            torch.cat([*known, self.symbols.relaxed(outputs), self.told(sequence.told)], dim=-1)
         )
-        foreground = film.images[:, self.history - 1 :] / 255 - self.eye.background.sqrt()
+        foreground = sequence.images[:, self.history - 1 :] / 255 - self.encoder.background.sqrt()
         error = nn.functional.mse_loss(drawn, foreground)
         return self.reconstruction * error / foreground.square().mean().clamp(min=1e-6)
 
     def _draw(self, codes: Tensor) -> Tensor:
         """How the image differs from the background."""
-        return 0.1 * self.decoder(codes).unflatten(-1, self.eye.background.shape)
+        return 0.1 * self.decoder(codes).unflatten(-1, self.encoder.background.shape)
 
     @torch.no_grad()
     def imagine(self, symbols: ArrayLike, told: ArrayLike = ()) -> Array:
@@ -65,4 +73,4 @@ class AutoencodingPerceptor(Perceptor):
         drawn = self._draw(
             torch.cat([*codes, self.told(rest).expand(*values.shape[:-1], -1)], dim=-1)
         )
-        return (255 * (drawn + self.eye.background.sqrt())).round().clamp(0, 255).byte().numpy()
+        return (255 * (drawn + self.encoder.background.sqrt())).round().clamp(0, 255).byte().numpy()

@@ -7,16 +7,16 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from guiderail.agents import vision
-from guiderail.agents.perceptors.symbols import Gaussian, Symbols
-from guiderail.agents.torch_settings import seeded
+from guiderail.agents.nn import vision
+from guiderail.agents.nn.torch_settings import seeded
+from guiderail.agents.perceptors.symbols import Gaussian, SymbolSpace
 from guiderail.agents.weights import load_weights, save_weights
 
 MAX_HISTORY = 64
 _HIDDEN = 64
 
 
-class Film(NamedTuple):
+class FrameSequence(NamedTuple):
     """T steps of n environments. The first two fields begin `history − 1` steps earlier."""
 
     images: Tensor
@@ -37,12 +37,13 @@ class Perceptor(nn.Module):
     shown the rest of the observation unless it `is_told`: symbols should not depend on a goal.
     """
 
+    RENAMED = {"eye": "encoder"}
     adapted: Tensor
 
     def __init__(
         self,
         env: Any,
-        symbols: Symbols,
+        symbols: SymbolSpace,
         *,
         history: int = 1,
         below: "Perceptor | None" = None,
@@ -63,11 +64,13 @@ class Perceptor(nn.Module):
         self.names: tuple[str, ...] = (*(below.names if below else ()), *symbols.names)
         self.register_buffer("adapted", torch.tensor(False))
         with seeded(seed):
-            self.eye = (vision.Moments if isinstance(symbols, Gaussian) else vision.Profiles)(shape)
+            self.encoder = (vision.Moments if isinstance(symbols, Gaussian) else vision.Profiles)(
+                shape
+            )
             self.told = vision.Told(self.observation_space)
-            self.motion = vision.Motion(history)
+            self.motion = vision.FrameChanges(history)
             actions = (history - 1) * spaces.flatdim(self.action_space)
-            self.input_size = history * self.eye.size + actions + is_told * self.told.size
+            self.input_size = history * self.encoder.size + actions + is_told * self.told.size
             self.hidden = nn.Sequential(nn.Linear(self.input_size, _HIDDEN), nn.Tanh())
             # It starts with no opinion, and sees its inputs directly as well.
             self.head = nn.Linear(self.input_size + _HIDDEN, symbols.size)
@@ -79,20 +82,20 @@ class Perceptor(nn.Module):
         return [each for name, each in self.named_parameters() if not name.startswith("below.")]
 
     @torch.no_grad()
-    def adapt(self, film: Film) -> None:
+    def adapt(self, sequence: FrameSequence) -> None:
         """Take the background and the size of motions from some experience."""
-        self.eye.adapt(film.images[:, self.history - 1 :].flatten(0, 1))
-        self.motion.adapt(self._recent(self.eye.look(film.images), film.ages))
+        self.encoder.adapt(sequence.images[:, self.history - 1 :].flatten(0, 1))
+        self.motion.adapt(self._recent(self.encoder.look(sequence.images), sequence.ages))
         self.adapted[...] = True
 
-    def inputs(self, film: Film, features: Tensor | None = None) -> Tensor:
+    def inputs(self, sequence: FrameSequence, features: Tensor | None = None) -> Tensor:
         """What the symbols are a function of, (n, T, `input_size`)."""
-        features = self.eye.look(film.images) if features is None else features
-        seen = self.motion(self._recent(features, film.ages))
+        features = self.encoder.look(sequence.images) if features is None else features
+        seen = self.motion(self._recent(features, sequence.ages))
         # An action from before the episode began is none.
-        within = torch.arange(self.history - 2, -1, -1) < film.ages[..., None]
-        actions = self._recent(film.past_actions, film.ages)[:, :, 1:] * within[..., None]
-        told = [self.told(film.told)] if self.is_told else []
+        within = torch.arange(self.history - 2, -1, -1) < sequence.ages[..., None]
+        actions = self._recent(sequence.past_actions, sequence.ages)[:, :, 1:] * within[..., None]
+        told = [self.told(sequence.told)] if self.is_told else []
         return torch.cat([seen, actions.flatten(2), *told], dim=2)
 
     def _recent(self, frames: Tensor, ages: Tensor) -> Tensor:
@@ -106,17 +109,17 @@ class Perceptor(nn.Module):
         return self.head(torch.cat([inputs, self.hidden(inputs)], dim=-1))
 
     @torch.no_grad()
-    def read_below(self, film: Film) -> list[Tensor]:
+    def read_below(self, sequence: FrameSequence) -> list[Tensor]:
         """The likeliest symbols, (n, T, ·), of each perceptor below, the lowest first."""
         if (below := self.below) is None:
             return []
-        last = film._replace(
-            images=film.images[:, self.history - 1 :],
-            past_actions=film.past_actions[:, self.history - 1 :],
+        last = sequence._replace(
+            images=sequence.images[:, self.history - 1 :],
+            past_actions=sequence.past_actions[:, self.history - 1 :],
         )
         return [*below.read_below(last), below.symbols(below(below.inputs(last))).mode]
 
-    def kinds(self) -> list[Symbols]:
+    def kinds(self) -> list[SymbolSpace]:
         """The symbols of the whole stack, the lowest first."""
         return [*(self.below.kinds() if self.below else []), self.symbols]
 
@@ -136,7 +139,7 @@ def spaces_of(env: Any) -> tuple[spaces.Space, spaces.Space]:
     return env.observation_space, env.action_space
 
 
-def _check_stack(below: Perceptor, shape: tuple[int, ...], symbols: Symbols) -> None:
+def _check_stack(below: Perceptor, shape: tuple[int, ...], symbols: SymbolSpace) -> None:
     if not below.adapted:
         raise ValueError("the perceptor below must be trained, or loaded, first")
     if below.history > 1 or below.is_told:

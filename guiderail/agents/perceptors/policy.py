@@ -4,12 +4,12 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from guiderail.agents import vision
-from guiderail.agents.perceptors.perceptor import Film, Perceptor
+from guiderail.agents.nn import vision
+from guiderail.agents.nn.torch_settings import one_thread
+from guiderail.agents.perceptors.perceptor import FrameSequence, Perceptor
 from guiderail.agents.perceptors.program import Program, Programs
-from guiderail.agents.torch_settings import one_thread
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.tasks.policy import Batched, as_batch
+from guiderail.policies import Batched, as_batch
 
 
 class ProgramPolicy(Batched):
@@ -27,7 +27,7 @@ class ProgramPolicy(Batched):
         self._batch_size = size
         history, space = self.perceptor.history, self.perceptor.action_space
         self.ages = torch.zeros((size, 1), dtype=torch.long)
-        self.features = torch.zeros((size, history, self.perceptor.eye.size))
+        self.features = torch.zeros((size, history, self.perceptor.encoder.size))
         self.past_actions = torch.zeros((size, history, spaces.flatdim(space)))
 
     @torch.no_grad()
@@ -37,13 +37,13 @@ class ProgramPolicy(Batched):
         images, told = vision.split(observations)
         frames = torch.tensor(images)[:, None]
         self.ages = torch.where(torch.tensor(starting)[:, None], 0, self.ages + 1)
-        self.features = _pushed(self.features, perceptor.eye.look(frames))
+        self.features = _pushed(self.features, perceptor.encoder.look(frames))
         frames = frames.expand(-1, perceptor.history, -1, -1, -1)  # only the last is read again
-        film = Film(frames, self.past_actions, self.ages, torch.tensor(told)[:, None])
+        sequence = FrameSequence(frames, self.past_actions, self.ages, torch.tensor(told)[:, None])
 
-        belief = perceptor.symbols(perceptor(perceptor.inputs(film, self.features)))
+        belief = perceptor.symbols(perceptor(perceptor.inputs(sequence, self.features)))
         own = belief.sample() if explore else belief.mode
-        self.symbols = torch.cat([*perceptor.read_below(film), own], dim=2)[:, 0].numpy()
+        self.symbols = torch.cat([*perceptor.read_below(sequence), own], dim=2)[:, 0].numpy()
         actions = self._programs(self.symbols, told, starting)
         self.past_actions = _pushed(self.past_actions, self._flat(actions)[:, None])
         return actions

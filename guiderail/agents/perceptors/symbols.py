@@ -10,7 +10,7 @@ from torch import Tensor, distributions, nn
 MAX_CATEGORIES = 1000
 
 
-class Symbols(nn.Module, ABC):
+class SymbolSpace(nn.Module, ABC):
     names: tuple[str, ...]
     size: int
     """How many outputs it takes, and how wide `encode` is."""
@@ -34,7 +34,7 @@ class Symbols(nn.Module, ABC):
         """An encoded sample through which gradients flow."""
 
 
-class Gaussian(Symbols):
+class Gaussian(SymbolSpace):
     """Real symbols, each named with its usual size: `Gaussian(position=1.0, angle=0.1)`.
 
     Training explores with noise, which starts at 0.3 of that size and is learned.
@@ -60,7 +60,7 @@ class Gaussian(Symbols):
         return outputs + self.log_noise.detach().exp() * torch.randn_like(outputs)
 
 
-class Categorical(Symbols):
+class Categorical(SymbolSpace):
     """Whole symbols from zero, each named with its number of values: `Categorical(x=5, y=5)`."""
 
     def __init__(self, **counts: int) -> None:

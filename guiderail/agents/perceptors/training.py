@@ -14,25 +14,25 @@ from gymnasium.vector import VectorEnv
 from pydantic import BaseModel, Field
 from torch import nn
 
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.perceptors.autoencoding import AutoencodingPerceptor
-from guiderail.agents.perceptors.baseline import Baseline
-from guiderail.agents.perceptors.experience import Player, Stretch
+from guiderail.agents.perceptors.collecting import Collector, Rollout
+from guiderail.agents.perceptors.critic import Critic
 from guiderail.agents.perceptors.losses import Loss
 from guiderail.agents.perceptors.perceptor import Perceptor, spaces_of
 from guiderail.agents.perceptors.policy import ProgramPolicy
 from guiderail.agents.perceptors.program import Program
-from guiderail.agents.torch_settings import seeded
 
 _CLIP = 0.2
 
 
 class Update(BaseModel, frozen=True, extra="forbid"):
-    """How a stretch of experience changes the weights."""
+    """How a rollout of experience changes the weights."""
 
     method: Literal["clipped", "reinforce"] = "clipped"
     """"reinforce" is the talk's: whole returns less a baseline, and each step used once."""
     length: int = Field(default=32, ge=2)
-    """Steps of each environment in a stretch."""
+    """Steps of each environment in a rollout."""
     epochs: int = Field(default=3, ge=1)
     batches: int = Field(default=8, ge=1)
     """Into which the environments are divided."""
@@ -68,20 +68,20 @@ def train(
         raise ValueError("the perceptor was made for an environment with other spaces")
     each_round = envs.num_envs * update.length
     if (rounds := steps // each_round) < 2:
-        raise ValueError(f"steps must allow two stretches, {2 * each_round:,}; got {steps:,}")
+        raise ValueError(f"steps must allow two rollouts, {2 * each_round:,}; got {steps:,}")
 
     curve = []
     with seeded(seed):
-        player = Player(ProgramPolicy(perceptor, program), envs, seed)
-        first = player.play(update.length)
+        collector = Collector(ProgramPolicy(perceptor, program), envs, seed)
+        first = collector.collect(update.length)
         if not perceptor.adapted:
-            perceptor.adapt(first.film)
+            perceptor.adapt(first.sequence)
         learner = _Learner(perceptor, update, losses)
         for done in range(1, rounds):
-            learner.learn(player.play(update.length), remaining=1 - done / rounds)
-            if player.returns:
-                curve.append(((done + 1) * each_round, fmean(player.returns)))
-                player.returns.clear()
+            learner.learn(collector.collect(update.length), remaining=1 - done / rounds)
+            if collector.returns:
+                curve.append(((done + 1) * each_round, fmean(collector.returns)))
+                collector.returns.clear()
             progress((done + 1) / rounds)
     return curve
 
@@ -91,34 +91,34 @@ class _Learner:
         if update.method == "reinforce":
             update = update.model_copy(update={"epochs": 1, "batches": 1, "gae_lambda": 1.0})
         self._perceptor, self._update, self._losses = perceptor, update, losses
-        self._baseline = Baseline(perceptor, update.discount, update.gae_lambda)
+        self._critic = Critic(perceptor, update.discount, update.gae_lambda)
         self._weights = perceptor.own_parameters()
         self._optimiser = torch.optim.Adam(self._weights, fused=True)
 
-    def learn(self, stretch: Stretch, remaining: float) -> None:
+    def learn(self, rollout: Rollout, remaining: float) -> None:
         perceptor, update = self._perceptor, self._update
         with torch.no_grad():
-            inputs = perceptor.inputs(stretch.film)
-            before = perceptor.symbols(perceptor(inputs)).log_prob(stretch.symbols).sum(dim=2)
-            below = perceptor.read_below(stretch.film)
-        gains = self._baseline.judge(inputs, stretch)
+            inputs = perceptor.inputs(rollout.sequence)
+            before = perceptor.symbols(perceptor(inputs)).log_prob(rollout.symbols).sum(dim=2)
+            below = perceptor.read_below(rollout.sequence)
+        advantages = self._critic.advantages(inputs, rollout)
 
         self._optimiser.param_groups[0]["lr"] = update.learning_rate * remaining
         for _ in range(update.epochs):
-            for rows in torch.randperm(len(gains)).chunk(update.batches):
-                part = stretch.rows(rows)
-                outputs = perceptor(perceptor.inputs(part.film))
+            for rows in torch.randperm(len(advantages)).chunk(update.batches):
+                part = rollout.rows(rows)
+                outputs = perceptor(perceptor.inputs(part.sequence))
                 belief = perceptor.symbols(outputs)
                 # The ratio starts at one, where its gradient is ∇log ψ and the clip does nothing.
                 ratio = (belief.log_prob(part.symbols).sum(dim=2) - before[rows]).exp()
                 clipped = ratio.clamp(1 - _CLIP, 1 + _CLIP)
-                objective = torch.minimum(ratio * gains[rows], clipped * gains[rows])
+                objective = torch.minimum(ratio * advantages[rows], clipped * advantages[rows])
                 objective = objective + update.entropy * remaining * belief.entropy().sum(dim=2)
                 loss = -update.reward_weight * objective.mean()
                 loss += sum(each(perceptor, part, outputs) for each in self._losses)
                 if isinstance(perceptor, AutoencodingPerceptor):
                     known = [symbols[rows] for symbols in below]
-                    loss += perceptor.reconstruction_loss(part.film, outputs, known)
+                    loss += perceptor.reconstruction_loss(part.sequence, outputs, known)
                 self._optimiser.zero_grad()
                 loss.backward()
                 nn.utils.clip_grad_norm_(self._weights, 1.0)

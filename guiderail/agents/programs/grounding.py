@@ -11,9 +11,9 @@ from scipy.ndimage import map_coordinates
 from torch import Tensor, nn
 from torch.nn import functional
 
-from guiderail.agents.annealing import anneal
+from guiderail.agents.nn.loop import train
+from guiderail.agents.nn.torch_settings import one_thread, seeded
 from guiderail.agents.programs.visuomotor import check_images
-from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats
 
 UPDATES = 600
@@ -73,7 +73,7 @@ class Grounding(nn.Module):
 
         with seeded(seed):
             network = cls(len(crops))
-            anneal(torch.optim.Adam(network.parameters(), 1e-2, fused=True), updates, losses)
+            train(torch.optim.Adam(network.parameters(), 1e-2, fused=True), updates, losses)
         return network
 
     @torch.no_grad()

@@ -10,7 +10,7 @@ import numpy as np
 
 from guiderail.agents.programs.program import Program
 from guiderail.arrays import Floats, Ids
-from guiderail.envs.routines import Block, Goal, Loop, Palindrome
+from guiderail.envs.inspection.routines import Block, Goal, Loop, Palindrome
 
 MAX_SYMBOLS = 400
 EDIT_COST = 4.5
@@ -102,8 +102,8 @@ def _mended(symbols: Ids, edit_cost: float) -> Ids:
     states[0] = np.inf
     best, mended = np.zeros(count + 1), [symbols[:0]]
 
-    def improve(rivals: Floats, at: Ids | slice = slice(None)) -> None:
-        states[:, at] = np.where(rivals[0] < states[0, at], rivals, states[:, at])
+    def improve(candidates: Floats, at: Ids | slice = slice(None)) -> None:
+        states[:, at] = np.where(candidates[0] < states[0, at], candidates, states[:, at])
 
     def advanced(cost: float | Floats) -> Floats:
         moved = states.copy()

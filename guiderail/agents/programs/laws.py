@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
-from guiderail.agents.change_points import pelt
+from guiderail.agents.sequences.change_points import pelt
 from guiderail.arrays import Floats
 
 MAX_STEPS = 20_000

@@ -18,7 +18,7 @@ from guiderail.agents.programs.visuomotor import check_images, imitate
 from guiderail.arrays import Array
 from guiderail.choices import check_choice
 from guiderail.envs.core.arm import JOINTS
-from guiderail.tasks.inspection import MAX_GOALS
+from guiderail.envs.inspection.environment import MAX_GOALS
 
 METHODS = ("change-points", "upcoming", "saliency", "flat")
 """Least squares, or the particle filter under one of its priors."""

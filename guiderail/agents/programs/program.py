@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from guiderail.agents.programs.reading import unroll
-from guiderail.envs.routines import Block, Goal, Loop, Palindrome
+from guiderail.envs.inspection.routines import Block, Goal, Loop, Palindrome
 from guiderail.files import replacing
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection
 from typing import Any, NamedTuple, NoReturn
 
-from guiderail.envs.routines import Goal
+from guiderail.envs.inspection.routines import Goal
 
 MAX_CHARACTERS = MAX_STEPS = 100_000
 _STATEMENTS = "a program has execute(goal), for loops, and names for goals or lists of them"
@@ -22,7 +22,7 @@ class ProgramError(ValueError):
         return f"line {self.line}: {self.reason}"
 
 
-class Step(NamedTuple):
+class Visit(NamedTuple):
     goal: Goal
     line: int
     """Of its `execute`, counted from one."""
@@ -35,7 +35,7 @@ class _Mention(NamedTuple):
     line: int
 
 
-def unroll(source: str, goals: Collection[Goal] | None = None) -> list[Step]:
+def unroll(source: str, goals: Collection[Goal] | None = None) -> list[Visit]:
     """Every `execute` in order. If `goals` are given, only those are known, in any letter case."""
     if len(source) > MAX_CHARACTERS:
         raise ValueError(f"a program may have {MAX_CHARACTERS:,} characters, not {len(source):,}")
@@ -62,7 +62,7 @@ def _folded(goal: Goal) -> Goal:
 
 class _Reader:
     def __init__(self, goals: Collection[Goal] | None) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[Visit] = []
         self._goals = None if goals is None else {_folded(goal): goal for goal in goals}
         self._names: dict[str, Any] = {}
         self._work = 0
@@ -72,7 +72,7 @@ class _Reader:
             self._spend(statement, 1)
             match statement:
                 case ast.Expr(ast.Call(ast.Name("execute"), [argument], [])):
-                    self.steps.append(Step(self._goal(argument), statement.lineno))
+                    self.steps.append(Visit(self._goal(argument), statement.lineno))
                 case ast.Assign([ast.Name(name)], value):
                     self._assign(statement, name, self._value(value))
                 case ast.For(ast.Name(name), items, body, []):

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel, PositiveFloat
 
 from guiderail.arrays import Floats, Mask
-from guiderail.envs import inspection
 from guiderail.envs.core import arm
+from guiderail.envs.inspection import environment as inspection
 
 Vector = tuple[float, float, float]
 _CLOSE = 1e-3  # m
@@ -40,7 +40,7 @@ class Rig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             camera_axes=camera.mat0.reshape(3, 3).T.tolist(),
             fovy_deg=camera.fovy.item(),
             object_height=inspection.OBJECT_HEIGHT,
-            tool_length=(model.body("tool/body").pos + model.site("tool/tip").pos)[2],
+            tool_length=inspection.tool_length(),
         )
 
     def tool_position(self, angles: Floats) -> Floats:

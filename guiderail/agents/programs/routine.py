@@ -6,17 +6,17 @@ from typing import NamedTuple, Self
 import numpy as np
 from gymnasium import spaces
 
-from guiderail.agents.checkpoint import Stored, nested, under
+from guiderail.agents.core.checkpoint import Stored, nested, under
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.programs.grounding import UPDATES, Grounding
 from guiderail.agents.programs.program import Program
 from guiderail.agents.programs.rig import Rig
 from guiderail.agents.programs.running import Runner
-from guiderail.agents.torch_settings import seeded
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.arm import JOINTS
-from guiderail.tasks.inspection import MAX_GOALS
-from guiderail.tasks.policy import Batched, as_batch
+from guiderail.envs.inspection.environment import MAX_GOALS
+from guiderail.policies import Batched, as_batch
 
 
 class Landmark(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from guiderail.agents.programs.laws import Law, Motion, Segment
-from guiderail.agents.viterbi import best_path
+from guiderail.agents.sequences.viterbi import best_path
 from guiderail.arrays import Floats, Ids
 
 MAX_SEGMENTS = 1000

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from guiderail.agents.annealing import anneal
+from guiderail.agents.nn.loop import train
+from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.nn.torch_settings import one_thread, seeded
+from guiderail.agents.nn.vision import spatial_softmax
 from guiderail.agents.programs.laws import Motion
-from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Array, Floats
 
 Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
@@ -25,12 +27,11 @@ _TICK = 0.01  # of the clock, at each step
 class Visuomotor(nn.Module):
     """Convolutions find keypoints. With the joint angles and a clock, those feed a GRU."""
 
-    mean: Tensor
-    spread: Tensor
+    RENAMED = {"eye": "encoder", "mean": "normaliser.mean", "spread": "normaliser.spread"}
 
     def __init__(self, joints: int, outputs: int, hidden: int = 128) -> None:
         super().__init__()
-        self.eye = nn.Sequential(
+        self.encoder = nn.Sequential(
             nn.Conv2d(3, 8, 4, stride=2, padding=1, padding_mode="replicate"),
             nn.ReLU(),
             nn.Conv2d(8, _MAPS, 4, stride=2, padding=1, padding_mode="replicate"),
@@ -41,14 +42,11 @@ class Visuomotor(nn.Module):
         )
         self.skip = nn.Linear(joints, outputs, bias=False)  # a proportional law's own term
         nn.init.zeros_(self.skip.weight)
-        self.register_buffer("mean", torch.zeros(joints))
-        self.register_buffer("spread", torch.ones(()))
+        self.normaliser = Normaliser((joints,))
 
     def keypoints(self, images: Tensor) -> Tensor:
         """Where each feature is, (n, 2·maps), in images of (n, height, width, 3) from 0 to 255."""
-        maps = self.eye(images.permute(0, 3, 1, 2) / 32 - 4)
-        places = torch.cartesian_prod(*(torch.linspace(-2, 2, side) for side in maps.shape[2:]))
-        return (maps.flatten(2).softmax(dim=2) @ places).flatten(1)
+        return spatial_softmax(self.encoder(images.permute(0, 3, 1, 2) / 32 - 4), 2)
 
     def forward(
         self, images: Tensor, angles: Tensor, state: Tensor | None = None
@@ -58,7 +56,7 @@ class Visuomotor(nn.Module):
         A row of zeros in `state` starts an episode.
         """
         seen = torch.cat([self.keypoints(part) for part in images.flatten(0, 1).split(_CHUNK)])
-        pose = (angles - self.mean) / self.spread
+        pose = self.normaliser(angles)
         state = self.blank(len(pose)) if state is None else state
         hidden, last, age = state.split([self.memory.hidden_size, pose.shape[2], 1], dim=1)
         last, ages = torch.where(age > 0, last, pose[:, 0]), age + 1 + torch.arange(pose.shape[1])
@@ -70,7 +68,7 @@ class Visuomotor(nn.Module):
         return outputs, torch.hstack([hidden[0], pose[:, -1], ages[:, -1:]])
 
     def blank(self, batch_size: int) -> Tensor:
-        return torch.zeros(batch_size, self.memory.hidden_size + len(self.mean) + 1)
+        return torch.zeros(batch_size, self.memory.hidden_size + self.skip.in_features + 1)
 
     def learn(
         self,
@@ -90,7 +88,7 @@ class Visuomotor(nn.Module):
         memory, but the gradient ends with the stretch.
         """
         every = torch.tensor(np.concatenate(angles))
-        self.mean[:], self.spread[...] = every.mean(dim=0), every.std(dim=0).max()
+        self.normaliser.set(every.mean(dim=0), every.std(dim=0).max())
         cut = [
             list(zip(*(torch.tensor(each).split(stretch) for each in episode), strict=True))
             for episode in zip(images, angles, targets, strict=True)
@@ -113,7 +111,7 @@ class Visuomotor(nn.Module):
             return [loss(outputs[real.T], wanted[real.T].float())]
 
         optimiser = torch.optim.AdamW(self.parameters(), rate, fused=True)
-        anneal(optimiser, updates, next_stretch, progress, clip=1.0)
+        train(optimiser, updates, next_stretch, progress, clip=1.0)
 
     def saliency(self, images: Array, angles: Floats) -> Floats:
         """How much each pixel of an episode matters to the outputs, (steps, height, width).

@@ -13,7 +13,7 @@ from guiderail.agents.relations.planning import Plan, infer_plan
 from guiderail.agents.relations.relation_learning import RelationRecipe, learn_relations
 from guiderail.agents.relations.segmentation import what_moves
 from guiderail.agents.relations.views import views_of
-from guiderail.tasks.lessons import labelled_scenes
+from guiderail.envs.arrange.labelled import labelled_scenes
 
 __all__ = [
     "Arranger",

@@ -1,17 +1,20 @@
 """The benchmark's `relational`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from guiderail.agents.agent import Agent
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.core.training import Training, Use
 from guiderail.agents.relations.arranger import Arranger
 from guiderail.agents.relations.locating import learn_locator
 from guiderail.agents.relations.relation_learning import learn_relations
-from guiderail.agents.settings import Settings
-from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.envs.arranging.plans import in_words
+from guiderail.envs.arrange.labelled import SCENE_STEPS
+from guiderail.envs.arrange.plans import in_words
 from guiderail.envs.arranging.words import COLOURS, WORDS
-from guiderail.tasks.lessons import LESSON_STEPS
+from guiderail.tasks.core.overlay import Listing
 
 _AT_ONCE = 100  # scenes, or environments
 
@@ -33,7 +36,7 @@ class Relational(Agent):
 
     def fit(self, training: Training) -> None:
         settings, budget, seed = self.settings, training.budget, self.problem.seed
-        scenes = int(settings.lesson_share * budget.steps / LESSON_STEPS)
+        scenes = int(settings.lesson_share * budget.steps / SCENE_STEPS)
         parts = np.array_split(np.arange(scenes), -(-scenes // _AT_ONCE))
         relations = learn_relations(
             (training.labelled(len(part)) for part in parts),
@@ -62,13 +65,14 @@ class Relational(Agent):
         # An object that it names by shape or size has no number, and so counts as a mistake.
         numbers = {word: k for words in (COLOURS, WORDS) for k, word in enumerate(words)}
         plan = np.array([[numbers.get(w, -1) for w in step] for step in self.arranger.steps], int)
-        lines = [in_words([step]) for step in self.arranger.steps] or ["no plan"]
         return {
-            "source": np.full(len(seen.vectors), "\n".join(lines)),
-            "line": np.minimum(self.arranger.underway + 1, len(lines)),
             "relations": seen.labels,
             "plan": np.tile(plan.reshape(-1, 3), (len(seen.vectors), 1, 1)),
         }
+
+    def video_overlay(self) -> Iterator[Listing]:
+        lines = [in_words([step]) for step in self.arranger.steps] or ["no plan"]
+        yield Listing("\n".join(lines), min(int(self.arranger.underway[0]) + 1, len(lines)))
 
     def explain(self) -> str:
         arranger = self.arranger

@@ -10,16 +10,16 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import circmean
 
-from guiderail.agents.checkpoint import Stored, nested, under
+from guiderail.agents.core.checkpoint import Stored, nested, under
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.locating import Locator
 from guiderail.agents.relations.planning import infer_plan
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree, take
-from guiderail.envs.arranging.hand import NOTHING, Move, carry
-from guiderail.envs.arranging.plans import Step, in_words
+from guiderail.envs.arrange.hand import NOTHING, Move, carry
+from guiderail.envs.arrange.plans import Step, in_words
 from guiderail.envs.arranging.words import GOALS, label_of
-from guiderail.tasks.policy import Batched
+from guiderail.policies import Batched
 
 _CLEARANCE = 0.08  # m from the base of the highest other object to that of a load
 _PRESS = 0.02  # m below the lowest that was shown, since the hand stops on contact
@@ -54,7 +54,7 @@ class Arranger(Batched, Stored):
         for demonstration, changes in zip(demonstrations, plan.evidence, strict=True):
             if not changes:
                 continue
-            film = getattr(demonstration, "observations", demonstration)
+            video = getattr(demonstration, "observations", demonstration)
             holding.append([a.move == b.move for a, b in pairwise(changes)] + [False])
             ends = [
                 changes[i + 1].frame - 1 if kept else changes[i].move[-1]
@@ -62,7 +62,7 @@ class Arranger(Batched, Stored):
             ]
             # The target is taken from before the subject can hide it.
             before, after = (
-                locator.poses(relations.perceive(take(film, frames)))
+                locator.poses(relations.perceive(take(video, frames)))
                 for frames in ([change.move[0] for change in changes], ends)
             )
             offsets.append(

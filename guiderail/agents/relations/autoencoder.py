@@ -11,7 +11,7 @@ from pydantic import BaseModel, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from guiderail.agents.neural import perceptron
+from guiderail.agents.nn.mlp import mlp
 from guiderail.agents.relations.views import SIDE
 
 UNLABELLED, WITHHELD = -1, -2
@@ -92,7 +92,7 @@ class Autoencoder(nn.Module):
         self.head = nn.Linear(FEATURES, 2 * latents)
         self.named = nn.Linear(FEATURES, len(counts))
         """For each concept, the log odds that such an image is given a word."""
-        layers = perceptron([latents + sum(counts), 96, 96, SIDE**2 * channels], nn.SiLU)
+        layers = mlp([latents + sum(counts), 96, 96, SIDE**2 * channels], nn.SiLU)
         layers[-1].weight.data *= 0.1
         self.decoder = nn.Sequential(*layers)
 

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.relations.autoencoder import WITHHELD, Recipe, descend
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.labelling import UNKNOWN, Labels, as_windows, numbered, withhold
 from guiderail.agents.relations.variations import about_colour, blended, jittered, recoloured
-from guiderail.agents.torch_settings import seeded
 
 _BATCH, _RECOLOURED = 64, 2000
 

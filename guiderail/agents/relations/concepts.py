@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from sklearn.metrics import f1_score
 
-from guiderail.agents.checkpoint import Stored, nested, under
+from guiderail.agents.core.checkpoint import Stored, nested, under
+from guiderail.agents.nn.torch_settings import one_thread
 from guiderail.agents.relations.autoencoder import Autoencoder, Code
 from guiderail.agents.relations.labelling import UNKNOWN, Labels, as_windows, numbered
-from guiderail.agents.relations.lexicon import Encoding, Entry, alignment, best_axes
-from guiderail.agents.torch_settings import one_thread
+from guiderail.agents.relations.lexicon import ConceptModel, Encoding, alignment, best_axes
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.choices import check_choice
@@ -34,7 +34,7 @@ class Concepts(Stored):
     def __init__(self, words: Mapping[str, Sequence[str]], channels: int, latents: int) -> None:
         self.words = {name: list(each) for name, each in words.items()}
         self.network = Autoencoder(channels, latents, [len(each) for each in words.values()])
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, ConceptModel] = {}
 
     @torch.no_grad()
     def encode(self, images: Any) -> Encoding:
@@ -57,7 +57,9 @@ class Concepts(Stored):
         ):
             known = labels[:, i] >= 0
             part = Encoding(*(each[known] for each in seen))
-            self.entries[name] = Entry.fit(part, i, axis, labels[known, i], withheld[known, i])
+            self.entries[name] = ConceptModel.fit(
+                part, i, axis, labels[known, i], withheld[known, i]
+            )
 
     def read(self, seen: Encoding, rule: str = "full") -> Ids:
         """The numbers of the words, (n, concepts), with −1 for "unknown"."""
@@ -104,5 +106,7 @@ class Concepts(Stored):
         with torch.random.fork_rng(devices=[]):
             concepts = cls(*json.loads(arrays["about"].item()))
         set_arrays(concepts.network, under("net", arrays))
-        concepts.entries = {k: Entry(**under(str(i), arrays)) for i, k in enumerate(concepts.words)}
+        concepts.entries = {
+            k: ConceptModel(**under(str(i), arrays)) for i, k in enumerate(concepts.words)
+        }
         return concepts

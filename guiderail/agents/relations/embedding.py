@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from guiderail.agents.checkpoint import Stored, nested, under
-from guiderail.agents.neural import perceptron
+from guiderail.agents.core.checkpoint import Stored, nested, under
+from guiderail.agents.nn.mlp import mlp
+from guiderail.agents.nn.torch_settings import one_thread
 from guiderail.agents.relations.autoencoder import FEATURES, Code
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.lexicon import Encoding
 from guiderail.agents.relations.views import pairs_of, views_of
-from guiderail.agents.torch_settings import one_thread
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.arranging.words import RELATIONS
@@ -32,11 +32,11 @@ class Relator(nn.Module):
         super().__init__()
         self.register_buffer("whitening", torch.eye(3))
         # From the middle of what is seen of an object, to its own.
-        layers = perceptron([FEATURES, 64, 3], nn.SiLU)
+        layers = mlp([FEATURES, 64, 3], nn.SiLU)
         layers[-1].weight.data *= 0.01
         self.offset = nn.Sequential(*layers)
         sizes = [2 * latents + 9, 128, 128, 128, 2 * len(RELATIONS)]
-        self.layers = nn.Sequential(*perceptron(sizes, nn.SiLU))
+        self.layers = nn.Sequential(*mlp(sizes, nn.SiLU))
 
     def adapt(self, places: Floats) -> None:
         """Scale places so that heights, which vary least, are as plain as the rest."""

@@ -21,7 +21,7 @@ class Encoding(NamedTuple):
     named: Floats
 
 
-class Entry(NamedTuple):
+class ConceptModel(NamedTuple):
     """One concept. Its words have a Gaussian each on its axis, and a centre among the features."""
 
     axis: Array

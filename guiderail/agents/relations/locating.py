@@ -7,12 +7,12 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor, nn
 
-from guiderail.agents.neural import perceptron
+from guiderail.agents.nn.mlp import mlp
+from guiderail.agents.nn.torch_settings import one_thread, seeded
 from guiderail.agents.relations.autoencoder import FEATURES, descend
 from guiderail.agents.relations.embedding import Perception, Relations
-from guiderail.agents.torch_settings import one_thread, seeded
 from guiderail.arrays import Floats
-from guiderail.envs.arranging.hand import HIGH, LOW, Move
+from guiderail.envs.arrange.hand import HIGH, LOW, Move
 from guiderail.envs.arranging.words import OBJECTS
 
 _UNIT = 0.1  # m
@@ -22,7 +22,7 @@ class Locator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.direct = nn.Linear(3, 3)
-        self.layers = nn.Sequential(*perceptron([FEATURES + 3, 128, 128, 5], nn.SiLU))
+        self.layers = nn.Sequential(*mlp([FEATURES + 3, 128, 128, 5], nn.SiLU))
 
     def forward(self, features: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
         """Positions, and the yaw's cosine and sine, which are near zero where it does not show."""

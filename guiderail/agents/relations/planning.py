@@ -12,8 +12,8 @@ import numpy as np
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.segmentation import what_moves
 from guiderail.arrays import Array, Floats, Ids, Tree
-from guiderail.envs.arranging.hand import NOTHING
-from guiderail.envs.arranging.plans import Step, in_words
+from guiderail.envs.arrange.hand import NOTHING
+from guiderail.envs.arrange.plans import Step, in_words
 from guiderail.envs.arranging.words import GOALS, RELATIONS, label_of
 
 MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 300
@@ -58,19 +58,19 @@ class Plan:
 
 
 def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
-    """From episodes, or from their observations alone: each a film of one scene."""
+    """From episodes, or from their observations alone: each a video of one scene."""
     if not 1 <= len(demonstrations) <= MAX_DEMONSTRATIONS:
         raise ValueError(
             f"there must be 1 to {MAX_DEMONSTRATIONS:,} demonstrations, got {len(demonstrations):,}"
         )
-    films = (getattr(each, "observations", each) for each in demonstrations)
-    return common_plan([account_of(relations, relations.perceive(film)) for film in films])
+    videos = (getattr(each, "observations", each) for each in demonstrations)
+    return common_plan([account_of(relations, relations.perceive(video)) for video in videos])
 
 
 def account_of(relations: Relations, seen: Perception) -> Account:
     names: list[list[str]] = [[] for _ in seen.visible[0]]
     for concept, entry in relations.concepts.entries.items():
-        # Over the whole film, since an object that is partly hidden may be misread.
+        # Over the whole video, since an object that is partly hidden may be misread.
         misfits = [
             np.median(entry.misfits(features[shown]), axis=0) if shown.any() else None
             for features, shown in zip(
@@ -86,7 +86,7 @@ def bearers(misfits: Sequence[Floats | None]) -> dict[int, int]:
     """The object that each word singles out, from how far each is from every word.
 
     One that is in doubt still gets its nearest word if no other wants it: an object that stands
-    still is doubted for a whole film, and would otherwise take its steps out of the plan.
+    still is doubted for a whole video, and would otherwise take its steps out of the plan.
     """
     claims: dict[int, list[tuple[bool, int]]] = defaultdict(list)
     for slot, own in enumerate(misfits):

@@ -11,6 +11,7 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.relations.autoencoder import (
     UNLABELLED,
     WITHHELD,
@@ -22,7 +23,6 @@ from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.embedding import Relations
 from guiderail.agents.relations.labelling import withhold
 from guiderail.agents.relations.views import pairs_of, views_of
-from guiderail.agents.torch_settings import seeded
 from guiderail.arrays import Array, Tree
 from guiderail.envs.arranging.words import CONCEPTS, RELATIONS
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from guiderail.agents.relations.embedding import Perception
 from guiderail.agents.relations.views import pairs_of
-from guiderail.agents.viterbi import best_path
+from guiderail.agents.sequences.viterbi import best_path
 from guiderail.arrays import Ids
-from guiderail.envs.arranging.hand import NOTHING
+from guiderail.envs.arrange.hand import NOTHING
 
 _LEAST = 0.02  # on axes whose two words lie at ±1
 # Prices, as logarithms of a ratio of steps.
@@ -14,7 +14,7 @@ _SWITCH, _HIDDEN, _MOST = 2.0, 1.0, 6.0
 
 
 def what_moves(seen: Perception) -> Ids:
-    """For each step of a film, (frames − 1,), the object that moves, or `NOTHING`.
+    """For each step of a video, (frames − 1,), the object that moves, or `NOTHING`.
 
     An object's step is that of its relation vectors: the median over its partners, so that one
     other which moves does not count. The longest is a move if it is well above the usual one,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs.arrange import DEPTH_STEP, NEAREST_DEPTH
+from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
 
 SIDE = 32
 SPAN = 0.36

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from guiderail.arrays import Array, Floats
-from guiderail.envs.cartpole import MAX_ANGLE, MAX_POSITION, CartPole
+from guiderail.envs.cartpole import MAX_ANGLE, MAX_FORCE, MAX_POSITION, CartPole
 from guiderail.envs.pendulum import GRAVITY, MAX_SPEED, MAX_TORQUE, MAX_TWIST, Pendulum
 from guiderail.kernels import compiled
 
@@ -20,7 +20,7 @@ HORIZON = 500
 REST = 5e-4
 """In SI units: what is left of speeds and angles by then."""
 
-_CART, _POLE, _HALF_LENGTH, _FORCE, _G = 1.0, 0.1, 0.5, 10.0, 9.8
+_CART, _POLE, _HALF_LENGTH, _G = 1.0, 0.1, 0.5, 9.8
 _BRAKING_LEAN = 0.2  # rad, just inside the limit
 _CARTPOLE_PERIOD, _PENDULUM_PERIOD = CartPole.CONTROL_PERIOD, Pendulum.CONTROL_PERIOD
 
@@ -60,7 +60,7 @@ def _slacks(
 def cartpole_step(state: State, action: float) -> State:
     x, v, angle, spin = state
     sin, cos, share = np.sin(angle), np.cos(angle), _POLE / (_CART + _POLE)
-    push = _FORCE * action / (_CART + _POLE) + share * _HALF_LENGTH * spin**2 * sin
+    push = MAX_FORCE * action / (_CART + _POLE) + share * _HALF_LENGTH * spin**2 * sin
     turning = (_G * sin - cos * push) / (_HALF_LENGTH * (4 / 3 - share * cos**2))
     v += (push - share * _HALF_LENGTH * turning * cos) * _CARTPOLE_PERIOD
     spin += turning * _CARTPOLE_PERIOD

@@ -6,12 +6,11 @@ from typing import Any
 import gymnasium as gym
 from pydantic import BaseModel
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.baselines.reinforcement import PPO, PPOSettings
-from guiderail.agents.baselines.visual_ppo import VisualPPO, VisualPPOSettings
+from guiderail.agents.baselines.ppo import PPO, PPOSettings, VisualPPO, VisualPPOSettings
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Use
 from guiderail.agents.safety.backups import BACKUPS, Backup
 from guiderail.agents.safety.shield import shield
-from guiderail.agents.training import Use
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
 from guiderail.tasks import task_named

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from guiderail.agents.agent import Agent
-from guiderail.agents.settings import Settings
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.settings import Settings
+from guiderail.agents.core.training import Training, Use
 from guiderail.agents.switching.controller import Controller
 from guiderail.agents.switching.description import describe
 from guiderail.agents.switching.learning import learn_switching
 from guiderail.agents.switching.network import SwitchingDensityNetwork
-from guiderail.agents.training import Training, Use
 from guiderail.arrays import Array, Floats, Mask
-from guiderail.envs import pendulum, suitcase
+from guiderail.envs import suitcase
 from guiderail.envs.core import arm
 
 
@@ -24,9 +25,6 @@ class Plant:
     state: Callable[[Floats], Floats]
     states: tuple[str, ...]
     actions: tuple[str, ...]
-    full_action: float
-    """An action of 1, in SI units."""
-    period: float
 
 
 _JOINTS = tuple(f"joint{number}" for number in range(1, arm.JOINTS + 1))
@@ -35,15 +33,11 @@ _PLANTS = {
         state=lambda seen: np.column_stack([np.arctan2(seen[:, 1], seen[:, 0]), seen[:, 2]]),
         states=("angle", "speed"),
         actions=("torque",),
-        full_action=pendulum.MAX_TORQUE,
-        period=pendulum.Pendulum.CONTROL_PERIOD,
     ),
     "suitcase": Plant(
         state=lambda seen: seen[:, suitcase.Suitcase.STATE["joint_angles"]],
         states=_JOINTS,
         actions=_JOINTS,
-        full_action=arm.MAX_JOINT_SPEED,
-        period=suitcase.Suitcase.CONTROL_PERIOD,
     ),
 }
 
@@ -80,15 +74,16 @@ class Switching(Agent):
 
     def fit(self, training: Training) -> None:
         plant, episodes = self._plant, training.demonstrations(training.budget.demonstrations)
+        scale: Any = self.problem.action_scale
         seen = [episode.observations[:-1] for episode in episodes]
         context = [self._context(each[:1]).repeat(len(each), axis=0) for each in seen]
         self.network = learn_switching(
             [plant.state(each) for each in seen],
-            [plant.full_action * episode.actions for episode in episodes],
+            [scale * episode.actions for episode in episodes],
             [self._gate_inputs(each) for each in seen],
             context=context if self.settings.context else None,
-            period=plant.period,
-            limits=(-plant.full_action, plant.full_action),
+            period=self.problem.control_period,
+            limits=(-scale, scale),
             seed=self.problem.seed,
             **self.settings.model_dump(exclude={"gate", "context"}),
         )
@@ -101,7 +96,7 @@ class Switching(Agent):
         self._first_context[starting] = self._context(observations[starting])
         inputs = self._plant.state(observations), self._gate_inputs(observations)
         actions, self._modes = self._controller(*inputs, self._first_context, starting=starting)
-        return (actions / self._plant.full_action).astype(np.float32)
+        return (actions / self.problem.action_scale).astype(np.float32)
 
     def estimate(self) -> dict[str, Array]:
         design, learned = self.network.design, self.network.gains()

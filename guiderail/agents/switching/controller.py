@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from guiderail.agents.nn.torch_settings import one_thread
 from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.agents.switching.steps import as_rows
-from guiderail.agents.torch_settings import one_thread
 from guiderail.arrays import Floats, Ids
 
 

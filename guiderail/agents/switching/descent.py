@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from guiderail.agents.annealing import anneal
+from guiderail.agents.nn.loop import train
 from guiderail.agents.switching.clipping import clipped_side, log_density
 from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.agents.switching.steps import Steps
@@ -80,4 +80,4 @@ def _descend(
     groups = [{"params": encoders, "weight_decay": _DECAY}, {"params": laws, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, _RATE if images else rate, fused=True)
     batch = (32 if images else 512,)
-    anneal(optimiser, updates, lambda done: [loss(torch.randint(len(steps), batch), done)])
+    train(optimiser, updates, lambda done: [loss(torch.randint(len(steps), batch), done)])

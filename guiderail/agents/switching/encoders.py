@@ -5,30 +5,13 @@ from itertools import combinations_with_replacement
 import torch
 from torch import Tensor, nn
 
+from guiderail.agents.nn.mlp import mlp
+from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.nn.vision import spatial_softmax
+
 _HIDDEN = 64
 _CHANNELS = 16
 _CURVATURE = 0.1  # each degree is scaled by this, so that few demonstrations give straight goals
-
-
-class Standardise(nn.Module):
-    """Zero mean and unit spread. An entry that never varied stays zero, whatever it is later."""
-
-    mean: Tensor
-    spread: Tensor
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(shape, dtype=torch.float64))
-        self.register_buffer("spread", torch.ones(shape, dtype=torch.float64))
-
-    def adapt(self, samples: Tensor, *, alike: bool = False) -> None:
-        """Measure `samples`. Entries that are `alike`, such as pixels, share one spread."""
-        spread, self.mean[...] = torch.std_mean(samples.double(), dim=0, correction=0)
-        self.spread[...] = spread.square().mean().sqrt() if alike else spread
-        self.spread[self.spread <= 1e-12 * self.mean.abs()] = torch.inf
-
-    def forward(self, samples: Tensor) -> Tensor:
-        return (samples - self.mean) / self.spread
 
 
 class Encoder(nn.Module):
@@ -36,20 +19,18 @@ class Encoder(nn.Module):
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__()
-        self.standardise = Standardise(shape)
+        self.standardise = Normaliser(shape, torch.float64)
 
     def adapt(self, samples: Tensor) -> None:
         self.standardise.adapt(samples)
 
 
-class Perceptron(Encoder):
+class MLPEncoder(Encoder):
     size = _HIDDEN
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__(shape)
-        self.layers = nn.Sequential(
-            nn.Linear(shape[0], _HIDDEN), nn.SiLU(), nn.Linear(_HIDDEN, _HIDDEN), nn.SiLU()
-        )
+        self.layers = nn.Sequential(*mlp([shape[0], _HIDDEN, _HIDDEN], nn.SiLU), nn.SiLU())
 
     def forward(self, samples: Tensor) -> Tensor:
         return self.layers(self.standardise(samples).float())
@@ -91,6 +72,4 @@ class Keypoints(Encoder):
 
     def forward(self, images: Tensor) -> Tensor:
         maps = self.layers(self.standardise(images).float().permute(0, 3, 1, 2))
-        places = torch.cartesian_prod(*(torch.linspace(-1, 1, side) for side in maps.shape[2:]))
-        maps = maps.flatten(2)
-        return torch.cat([(maps.softmax(dim=2) @ places).flatten(1), maps.amax(dim=2)], dim=1)
+        return torch.cat([spatial_softmax(maps), maps.flatten(2).amax(dim=2)], dim=1)

@@ -32,7 +32,7 @@ class Laws(NamedTuple):
     log_likelihood: float
 
 
-class Mixture:
+class LawMixture:
     """The regression problem that a network poses on some steps."""
 
     @torch.no_grad()

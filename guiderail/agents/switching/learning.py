@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 from torch import Tensor
 
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.switching import descent
 from guiderail.agents.switching.clipping import action_limits
-from guiderail.agents.switching.laws import Mixture
+from guiderail.agents.switching.laws import LawMixture
 from guiderail.agents.switching.network import MAX_MODES, Design
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
 from guiderail.agents.switching.selection import choose
@@ -24,7 +25,6 @@ from guiderail.agents.switching.trainers import (
     refit_under_gate,
     search,
 )
-from guiderail.agents.torch_settings import seeded
 from guiderail.choices import check_choice
 
 TRAININGS = ("likelihood", "gumbel")
@@ -104,7 +104,7 @@ def find_laws(
         most = _most_modes(blank(1), len(steps), 1)
         *_, laws = islice(search(blank(1), steps, _SAMPLED, choosing=True), most)
         network = blank(len(laws.weights))
-        laws = Mixture(network, steps).refine(laws.weights, laws.noise, 20)
+        laws = LawMixture(network, steps).refine(laws.weights, laws.noise, 20)
         network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
         network.typical_states[:] = steps.states[:, -1].mean(dim=0)
         network.typical_features[:] = 1

@@ -18,11 +18,12 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
 
-from guiderail.agents.checkpoint import Stored
+from guiderail.agents.core.checkpoint import Stored
+from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.switching.clipping import clipped_side, log_density
-from guiderail.agents.switching.encoders import Keypoints, Perceptron, Polynomial, Standardise
+from guiderail.agents.switching.encoders import Keypoints, MLPEncoder, Polynomial
 from guiderail.agents.switching.steps import Steps, as_rows
-from guiderail.agents.torch_settings import seeded
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats
 
@@ -75,12 +76,12 @@ class SwitchingDensityNetwork(nn.Module, Stored):
         self.design = design
         modes, states, actions = design.modes, design.state_size, design.action_size
         seen, context = design.observation_shape, design.context_shape
-        self.gate_encoder = Perceptron(seen) if len(seen) == 1 else Keypoints(seen)
+        self.gate_encoder = MLPEncoder(seen) if len(seen) == 1 else Keypoints(seen)
         self.gate_head = nn.Linear(self.gate_encoder.size, modes)
         self.goal_encoder = (
             Polynomial(context, design.goal_degree) if len(context) == 1 else Keypoints(context)
         )
-        self.standardise = Standardise((len(design.law), states))
+        self.standardise = Normaliser((len(design.law), states), torch.float64)
 
         self.goal_size = 1 + self.goal_encoder.size
         coupled = torch.eye(actions) if design.diagonal else torch.ones(actions, states)

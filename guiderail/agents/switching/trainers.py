@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from guiderail.agents.switching import descent
-from guiderail.agents.switching.laws import Laws, Mixture
+from guiderail.agents.switching.laws import LawMixture, Laws
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
 from guiderail.agents.switching.steps import Steps
 
@@ -31,7 +31,7 @@ def from_found_laws(
 def search(network: Network, steps: Steps, most: int, *, choosing: bool) -> Iterator[Laws]:
     """Ever more laws, on at `most` so many steps. In `choosing`, until one adds too little."""
     searched = steps[torch.randperm(len(steps))[:most]] if len(steps) > most else steps
-    mixture, best = Mixture(network, searched), -math.inf
+    mixture, best = LawMixture(network, searched), -math.inf
     for laws in mixture.search():
         if choosing and laws.log_likelihood < best + mixture.penalty:
             return
@@ -45,7 +45,7 @@ def _gate_for(
     network = deepcopy(blank)
     network.weights.data, network.log_noise.data = weights.clone(), noise.log()
     if len(weights) > 1:
-        densities = Mixture(network, steps).densities(weights, noise)
+        densities = LawMixture(network, steps).densities(weights, noise)
         descent.train_gate(network, steps, densities, updates)
     refit_under_gate(network, steps)
     return network
@@ -72,7 +72,7 @@ def refit_under_gate(network: Network, steps: Steps, gate: Tensor | None = None)
     if gate is None:
         gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
     noise = network.noise / network.action_spread
-    laws = Mixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
+    laws = LawMixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
     network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()
 
 

@@ -1,1 +1,1 @@
-"""The parts of Arrange-v0: its words, objects, relations, plans, scenes and hand."""
+"""The vocabulary that Arrange-v0 and the library of relations share."""

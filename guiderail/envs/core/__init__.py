@@ -1,1 +1,1 @@
-"""What every environment shares: batch stepping, the Gymnasium faces, the camera and the arm."""
+"""What every environment shares: batch stepping, the interfaces, the camera and the arm."""

@@ -115,7 +115,8 @@ class Arm:
     def __init__(self, physics: Physics, control: str) -> None:
         self.control = control
         self._physics = physics
-        self._speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
+        self.full_speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
+        """m/s or rad/s, for an action of 1."""
         self._period = physics.substeps * physics.timestep
         self._rates = physics.ctrl[:, : ACTION_SIZES[control]]
         self.set_points = physics.batch.act[:, : ACTION_SIZES[control]]
@@ -143,7 +144,7 @@ class Arm:
             self._present = self.joint_angles
             give = model.jnt_actfrcrange[:JOINTS, 1] / _JOINT_STIFFNESS
         self._workspace = model.actuator_actrange[:3].copy()
-        self._leads = TOOL_LAG * self._speed + give
+        self._leads = TOOL_LAG * self.full_speed + give
 
     def place(self, ids: Ids, positions: Floats, angles: Floats | None = None) -> None:
         """Rest the arm with its tool at `positions`, (n, 3): pointing down, or by `angles`."""
@@ -165,7 +166,9 @@ class Arm:
 
     def command(self, actions: Floats) -> None:
         """Move the set-points at these shares of their full speed."""
-        servos.drive(self._rates, self.set_points, self._present, self._leads, self._speed, actions)
+        servos.drive(
+            self._rates, self.set_points, self._present, self._leads, self.full_speed, actions
+        )
 
     def restrain(self, forces: Floats) -> None:
         """After `command`, keep a downward tool within the arm's reach and its wrist's strength.

@@ -109,7 +109,7 @@ class Sampler:
         start = 0
         for name, (low, _) in bounds.items():
             self._columns[name] = slice(start, start := start + len(low))
-        self._low, self._high = np.hstack(list(bounds.values()))
+        self._low, self._high = np.hstack([np.zeros((2, 0)), *bounds.values()])
         self._varies = np.flatnonzero(self._high > self._low)
         self.dimensions = len(self._varies)
 

@@ -1,5 +1,6 @@
 """A batch of MuJoCo simulations, stepped one control period at a time."""
 
+from pathlib import Path
 from typing import TypeAlias
 
 import mujoco
@@ -7,6 +8,7 @@ import numpy as np
 
 from guiderail import assets
 from guiderail.arrays import Floats, Ids
+from guiderail.envs.core import scene_files
 from guiderail.envs.core.forking import fork_safe_batch
 
 Scene: TypeAlias = mujoco.MjSpec
@@ -19,9 +21,19 @@ class DivergenceError(RuntimeError):
     """The physics left the range where its results mean anything."""
 
 
-def load_scene(name: str) -> Scene:
-    """Parse a file of `guiderail.assets`, or one given by its absolute path."""
-    return mujoco.MjSpec.from_file(str(assets.FOLDER / name))
+def load_scene(name: str | Path) -> Scene:
+    """Parse a file of `guiderail.assets`, or one given by its absolute path.
+
+    A user's may include "panda.xml" and "studio.xml" as if they were beside it.
+    """
+    path = assets.FOLDER / name
+    lent = [each for each in ("panda.xml", "studio.xml") if not path.with_name(each).exists()]
+    scene = mujoco.MjSpec.from_file(
+        str(path), include={each: (assets.FOLDER / each).read_bytes() for each in lent} or None
+    )
+    if not path.is_relative_to(assets.FOLDER):
+        scene_files.note(scene, path)
+    return scene
 
 
 def linearise(scene: Scene) -> tuple[Floats, Floats]:
@@ -88,7 +100,7 @@ class Physics:
         """Return simulations to the model's defaults: controls, warm start and mocap too."""
         self.batch.reset(ids, stage=_NO_STAGE)
 
-    def hold(self, ids: Ids) -> None:
+    def fill_trace(self, ids: Ids) -> None:
         """Fill the record as if these simulations had stood still in their present state."""
         if not self._recording:
             return
@@ -127,7 +139,7 @@ class Physics:
             self._raise_divergence()
         return path
 
-    def feel(self, ids: Ids) -> Floats:
+    def read_sensors(self, ids: Ids) -> Floats:
         """All the sensors of some simulations, as they are now, (n, sensors)."""
         self.batch.forward(ids)
         return self._sensors_now[ids]
@@ -139,6 +151,15 @@ class Physics:
         self.batch.forward(stage=_VELOCITY_STAGE)
         self._after[:, :-1] = self._during[:, 1:]
         self._after[:, -1] = self._sensors_now
+
+    def deepest_contact(self) -> float:
+        """m by which any two geoms overlap now, in any simulation."""
+        depths = [0.0]
+        for i in range(self.batch.nsim):
+            data = self.batch.get_data(i)
+            mujoco.mj_fwdPosition(self.batch.get_model(i), data)
+            depths += (-data.contact.dist).tolist()
+        return max(depths)
 
     def jacobian(self, body: str, points: Floats) -> Floats:
         """∂p/∂q of world points (N, 3) that move with `body`, (N, 3, nv)."""

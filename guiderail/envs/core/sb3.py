@@ -1,4 +1,4 @@
-"""The face for Stable-Baselines3, which rejects Gymnasium's vector environments."""
+"""The interface for Stable-Baselines3, which rejects Gymnasium's vector environments."""
 
 import time
 from collections.abc import Callable, Sequence

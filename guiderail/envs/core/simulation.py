@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.choices import check_choice
 from guiderail.envs.core import actions
-from guiderail.envs.core.camera import Camera, Stage
+from guiderail.envs.core.camera import Camera, RenderScene
 from guiderail.envs.core.layout import Layout
 from guiderail.envs.core.parameters import SPLITS, Choice, Parameter, Sampler
 from guiderail.envs.core.physics import DivergenceError, Physics, Scene
@@ -23,7 +23,7 @@ from guiderail.envs.core.physics import DivergenceError, Physics, Scene
 OBS_MODES = ("state", "pixels")
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     """Where each environment stands. Every array is new, and has shape (N,)."""
 
     margins: dict[str, Floats]
@@ -45,12 +45,14 @@ class Simulation(ABC):
 
     CONTROL_PERIOD: ClassVar[float]
     """Seconds between actions: a whole number of the scene's time steps."""
-    PARAMETERS: Mapping[str, Parameter | Choice]
+    PARAMETERS: Mapping[str, Parameter | Choice] = {}
     """Where they depend on an option, the constructor sets them before it calls this one."""
     STATE: ClassVar[Layout]
     """The observation under `obs_mode="state"`."""
     PROPRIOCEPTION: ClassVar[Layout | None] = None
     """The readings that join the image under `obs_mode="pixels"`."""
+    action_scale: float | Floats = 1.0
+    """What an action of 1 commands, in SI units: one number, or one for each entry."""
     SAMPLES_PER_PIXEL: ClassVar[int] = 2
     """Of pixel observations: 2, 4 or 8."""
     ENVS_PER_THREAD: ClassVar[int] = 8
@@ -127,8 +129,8 @@ class Simulation(ABC):
     def _readings(self) -> dict[str, Array]:
         """The entries of `STATE`, each (N, size)."""
 
-    def _dress(self, stage: Stage) -> None:  # noqa: B027
-        """Show on the stage what MuJoCo's state does not hold."""
+    def _update_visuals(self, scene: RenderScene) -> None:  # noqa: B027
+        """Show in the scene what MuJoCo's state does not hold."""
 
     @abstractmethod
     def reward_terms(self) -> dict[str, Floats]:
@@ -142,7 +144,7 @@ class Simulation(ABC):
     def success(self) -> Mask:
         """Whether the task is done, (N,)."""
 
-    def terminated(self, outcome: Outcome) -> Mask:
+    def terminated(self, outcome: StepOutcome) -> Mask:
         """Whether the episode has ended for a reason other than time, (N,)."""
         return outcome.success.copy()
 
@@ -203,7 +205,7 @@ class Simulation(ABC):
         self._configure(ids)
         self.physics.clear(ids)
         self._start(ids)
-        self.physics.hold(ids)
+        self.physics.fill_trace(ids)
 
     def starts(self) -> Sampler:
         """All that a reset leaves to chance."""
@@ -212,7 +214,7 @@ class Simulation(ABC):
 
     def conflicting(self, values: Mapping[str, Array]) -> Mask:
         """Which of a batch of parameters a reset would refuse."""
-        nowhere = np.zeros(len(next(iter(values.values()))), bool)
+        nowhere = np.zeros(len(next(iter(values.values()), ())), bool)
         return reduce(np.logical_or, self._conflicts(values).values(), nowhere)
 
     def _draw(self, ids: Ids, pinned: Mapping[str, Array], tries: int = 100) -> dict[str, Array]:
@@ -246,10 +248,10 @@ class Simulation(ABC):
             return actions.discrete(given, batch, int(space.n))
         return actions.continuous(given, batch, space.shape[0])
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> StepOutcome:
         margins = self.margins()
-        broken = np.array(tuple(margins.values())) < 0.0
-        return Outcome(margins, np.add.reduce(broken, dtype=float), self.success())
+        broken = np.array(tuple(margins.values()) or [np.zeros(self.size)]) < 0.0
+        return StepOutcome(margins, np.add.reduce(broken, dtype=float), self.success())
 
     def observe(self) -> Tree:
         if self.obs_mode == "state":
@@ -269,12 +271,12 @@ class Simulation(ABC):
 
     @cached_property
     def _camera(self) -> Camera:
-        return Camera(Stage(self.physics), self.physics.batch.nthread)
+        return Camera(RenderScene(self.physics), self.physics.batch.nthread)
 
     def camera(self) -> Camera:
-        """The camera, with its stage posed as the environments are now."""
-        self._dress(self._camera.stage)
-        self._camera.stage.follow(self.physics)
+        """The camera, with its scene posed as the environments are now."""
+        self._update_visuals(self._camera.scene)
+        self._camera.scene.follow(self.physics)
         return self._camera
 
     def get_state(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The face behind `gym.make`: a batch of one, on one thread."""
+"""The environment behind `gym.make`: a batch of one, on one thread."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Tree, take
-from guiderail.envs.core.face import RENDER_MODES, VIDEO_SIZE, Face
-from guiderail.envs.core.simulation import Outcome
+from guiderail.envs.core.base import RENDER_MODES, VIDEO_SIZE, EnvBase
+from guiderail.envs.core.simulation import StepOutcome
 
 _ONLY = np.zeros(1, np.intp)
 
 
-class Env(Face, gym.Env):
+class Env(EnvBase, gym.Env):
     """One environment. Gymnasium's `TimeLimit`, which `gym.make` adds, truncates its episodes."""
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}
@@ -94,7 +94,7 @@ def acting_rows(rows: Floats, targets: Floats) -> tuple[Floats, Floats]:
     return rows[acting], targets[acting]
 
 
-def _info(outcome: Outcome) -> dict[str, Any]:
+def _info(outcome: StepOutcome) -> dict[str, Any]:
     return {
         "margins": {name: margin.item() for name, margin in outcome.margins.items()},
         "cost": outcome.cost.item(),

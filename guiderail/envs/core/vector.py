@@ -1,4 +1,4 @@
-"""The face behind `gym.make_vec`: one batch, with Gymnasium's three autoreset modes."""
+"""The environment behind `gym.make_vec`: one batch, with Gymnasium's three autoreset modes."""
 
 import os
 import sys
@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from guiderail.arrays import Array, Floats, Mask, Tree, take
 from guiderail.choices import check_choice
-from guiderail.envs.core.face import Face
-from guiderail.envs.core.simulation import Outcome
+from guiderail.envs.core.base import EnvBase
+from guiderail.envs.core.simulation import StepOutcome
 
 MAX_ENVS = 65_536
 
@@ -29,7 +29,7 @@ def usable_cores() -> int:
     return min(cores, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cores
 
 
-class VectorEnv(Face, gym.vector.VectorEnv):
+class VectorEnv(EnvBase, gym.vector.VectorEnv):
     """`num_envs` environments. Number i under seed s equals a single one under seed s + i.
 
     `threads` defaults to the `usable_cores`. As in `gym.make`, a `max_episode_steps` of None is the
@@ -185,7 +185,7 @@ def _masked(entries: dict[str, Any], present: Mask) -> dict[str, Any]:
     return entries | {f"_{key}": present.copy() for key in entries}
 
 
-def _info(outcome: Outcome, present: Mask) -> dict[str, Any]:
+def _info(outcome: StepOutcome, present: Mask) -> dict[str, Any]:
     margins = _masked(outcome.margins, present)
     return _masked(
         {"margins": margins, "cost": outcome.cost, "is_success": outcome.success}, present

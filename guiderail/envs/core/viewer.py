@@ -8,12 +8,12 @@ import mujoco
 import mujoco.viewer
 import numpy as np
 
-from guiderail.envs.core.camera import Stage
+from guiderail.envs.core.camera import RenderScene
 
 
 class Viewer:
-    def __init__(self, stage: Stage, period: float) -> None:
-        self._stage, self._batch = stage, stage.batch
+    def __init__(self, scene: RenderScene, period: float) -> None:
+        self._scene, self._batch = scene, scene.batch
         self._period = period
         self._due = time.monotonic()
         self._model, self._data = self._batch.get_model(0), self._batch.get_data(0)
@@ -26,21 +26,21 @@ class Viewer:
         atexit.register(self.close)
 
     def show(self) -> None:
-        """Draw the stage as it is, no sooner than real time."""
+        """Draw the scene as it is, no sooner than real time."""
         if not self._window.is_running():
             return
         with self._window.lock():
             self._batch.get_model(0, self._model)
             self._batch.get_data(0, self._data)
             mujoco.mj_forward(self._model, self._data)
-            if self._stage.liquids:
+            if self._scene.liquids:
                 self._show_particles(self._window.user_scn)
         self._window.sync()
         time.sleep(max(0.0, self._due - time.monotonic()))
         self._due = time.monotonic() + self._period
 
     def _show_particles(self, scene: mujoco.MjvScene) -> None:
-        positions, _, dye, spacing = self._stage.liquids[0]
+        positions, _, dye, spacing = self._scene.liquids[0]
         colours = [(*self._model.geom(name).rgba[:3], 1) for name in ("liquid", "dye")]
         size, axes = np.full(3, 0.7 * spacing), np.eye(3).ravel()
         scene.ngeom = min(len(positions), scene.maxgeom)

@@ -16,7 +16,7 @@ from guiderail.agents.constraints import (
     principal_angles,
     solvers,
 )
-from guiderail.bench.reproduce.null_space import linear_policy, sinusoidal_policy
+from guiderail.experiments.null_space import linear_policy, sinusoidal_policy
 
 
 def motion(rng, size, rank, count=500, noise=0.0, outliers=0.0):

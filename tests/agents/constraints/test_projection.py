@@ -11,6 +11,8 @@ from guiderail.agents.constraints import (
     learn_surface,
 )
 from guiderail.agents.constraints.projected_ppo import ProjectedPPO, WipingGuide
+from guiderail.agents.core.problem import problem_for
+from guiderail.tasks import task_named
 
 WIPE = "guiderail/Wipe-v0"
 PERIOD = 0.1
@@ -53,7 +55,9 @@ def test_a_constant_constraint_holds_the_height_at_which_the_episode_began():
 
 
 def guide(size):
-    return WipingGuide(ProjectedPPO.default_settings("wipe").guide, size)
+    return WipingGuide(
+        problem_for(task_named("wipe"), 0), ProjectedPPO.default_settings("wipe").guide, size
+    )
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))

@@ -5,9 +5,10 @@ from sklearn.metrics import brier_score_loss
 
 import guiderail
 from guiderail.agents import agent_class
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.cutting import MediumClassifier, MovementPrimitive, assess
-from guiderail.bench.run import fit, problem_for
-from guiderail.tasks.cut import TASK
+from guiderail.bench.running.run import fit
+from guiderail.tasks.cut.task import TASK
 
 TIMES = np.linspace(0, 1, 120)
 SCOOP = np.column_stack([TIMES, np.sin(np.pi * TIMES) / 3])

@@ -4,6 +4,7 @@ import pytest
 
 import guiderail
 from guiderail.agents import agent_class
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.liquids import (
     LIQUIDS,
     Liquid,
@@ -16,10 +17,11 @@ from guiderail.agents.liquids import (
 )
 from guiderail.agents.liquids.inference import infer
 from guiderail.agents.liquids.stirring import drag
-from guiderail.bench.run import problem_for
 from guiderail.envs.liquid.fluid import GRAVITY
-from guiderail.envs.pour import DOSE, MAX_SPILL
-from guiderail.tasks.liquids import POUR, STIR
+from guiderail.envs.pour.environment import DOSE, MAX_SPILL
+from guiderail.tasks.liquids.task import POUR, STIR
+
+pytestmark = pytest.mark.slow
 
 
 def bingham(liquid):

@@ -14,11 +14,11 @@ from guiderail.agents.perceptors import (
     ProgramError,
     ProgramPolicy,
     Update,
-    programs,
     train,
 )
-from guiderail.agents.perceptors.baseline import advantages
-from guiderail.agents.perceptors.experience import Player
+from guiderail.agents.perceptors import task_programs as programs
+from guiderail.agents.perceptors.collecting import Collector
+from guiderail.agents.perceptors.critic import estimate_advantages
 
 
 class Lamps(gym.Env):
@@ -166,15 +166,15 @@ def test_training_sees_each_step_as_the_policy_did_when_it_acted(mode):
     perceptor = Perceptor(envs, Gaussian(**STATE), history=5)
     torch.nn.init.normal_(perceptor.head.weight, std=0.1)
     perceptor.symbols.log_noise.data[:] = -30
-    player = Player(ProgramPolicy(perceptor, programs.balance), envs, seed=0)
+    collector = Collector(ProgramPolicy(perceptor, programs.balance), envs, seed=0)
     for _ in range(3):
-        stretch = player.play(10)
-        again = perceptor.symbols(perceptor(perceptor.inputs(stretch.film))).mode
-        torch.testing.assert_close(again, stretch.symbols, atol=1e-4, rtol=0)
-        assert stretch.ended.any()
-        assert (stretch.rewards == stretch.real).all()
-        assert stretch.film.ages[stretch.real].max() <= 6
-        perceptor.eye.first.weight.data += 0.01
+        rollout = collector.collect(10)
+        again = perceptor.symbols(perceptor(perceptor.inputs(rollout.sequence))).mode
+        torch.testing.assert_close(again, rollout.symbols, atol=1e-4, rtol=0)
+        assert rollout.ended.any()
+        assert (rollout.rewards == rollout.real).all()
+        assert rollout.sequence.ages[rollout.real].max() <= 6
+        perceptor.encoder.first.weight.data += 0.01
 
 
 def test_the_true_state_has_no_dynamics_loss_and_a_stretched_one_has():
@@ -187,20 +187,22 @@ def test_the_true_state_has_no_dynamics_loss_and_a_stretched_one_has():
 
     envs = Telling(cartpoles())
     perceptor = Perceptor(envs, Gaussian(**STATE))
-    stretch = Player(ProgramPolicy(perceptor, programs.balance), envs, seed=0).play(60)
-    true, loss = perceptor.symbols.encode(stretch.true_symbols), Dynamics(programs.balance_model)
-    assert stretch.ended.any()
-    assert loss(perceptor, stretch, true) < 0.05 * loss(perceptor, stretch, 1.5 * true)
-    assert Mirror()(perceptor, stretch, torch.ones_like(true)) == 1
+    rollout = Collector(ProgramPolicy(perceptor, programs.balance), envs, seed=0).collect(60)
+    true, loss = perceptor.symbols.encode(rollout.true_symbols), Dynamics(programs.balance_model)
+    assert rollout.ended.any()
+    assert loss(perceptor, rollout, true) < 0.05 * loss(perceptor, rollout, 1.5 * true)
+    assert Mirror()(perceptor, rollout, torch.ones_like(true)) == 1
 
 
 def test_with_no_decay_an_advantage_is_the_return_less_the_baseline():
-    class Stretch:
+    class Rollout:
         terminated = ended = torch.tensor([[False, False, True, False, True]])
 
     rewards, values = torch.tensor([[1.0, 2, 4, 8, 16]]), torch.tensor([[5.0, 4, 3, 2, 1]])
     returns = torch.tensor([[1 + 1 + 1, 2 + 2, 4, 8 + 8, 16]])
-    torch.testing.assert_close(advantages(rewards, values, Stretch, 0.5, 1), returns - values)
+    torch.testing.assert_close(
+        estimate_advantages(rewards, values, Rollout, 0.5, 1), returns - values
+    )
 
 
 @pytest.mark.parametrize(
@@ -216,7 +218,7 @@ def test_with_no_decay_an_advantage_is_the_return_less_the_baseline():
             "must be trained",
         ),
         (lambda: train(Perceptor(Lamps(), Gaussian(x=1)), next_one, Lamps(), 9999), "vector env"),
-        (lambda: train(Perceptor(Lamps(), Gaussian(x=1)), next_one, lamps(), 10), "two stretches"),
+        (lambda: train(Perceptor(Lamps(), Gaussian(x=1)), next_one, lamps(), 10), "two rollouts"),
         (lambda: train(Perceptor(Lamps(), Gaussian(x=1)), "up", lamps(), 9999), "callable"),
         (lambda: train(Perceptor(Lamps(), Gaussian(x=1)), abs, cartpoles(), 9999), "other spaces"),
         (lambda: Update(method="ppo"), "'clipped' or 'reinforce'"),

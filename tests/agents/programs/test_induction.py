@@ -5,7 +5,7 @@ import pytest
 
 from guiderail.agents.programs import Program, ProgramError, induce
 from guiderail.agents.programs.induction import shortest
-from guiderail.envs.routines import TALK, Loop, Palindrome, expand, numbered, size
+from guiderail.envs.inspection.routines import TALK, Loop, Palindrome, expand, numbered, size
 
 TALKS = [2, 1, 4, 0, 3, 0, 4, 1, 2, 3] * 6 + [2, 1, 4, 0, 3]
 

@@ -22,11 +22,15 @@ from guiderail.agents.programs import (
     upcoming_prior,
 )
 from guiderail.agents.switching import find_laws
-from guiderail.bench.reproduce.program_trials import demonstration, explained
-from guiderail.bench.video import frames
-from guiderail.envs.inspection import NAMES
-from guiderail.tasks.inspection import TASK, degrees_apart
-from guiderail.tasks.rollout import play
+from guiderail.bench.video.recording import frames
+from guiderail.envs.inspection.environment import NAMES
+from guiderail.experiments.program_trials import demonstration, explained
+from guiderail.tasks.core.rollout import rollout
+from guiderail.tasks.inspection.scores import degrees_apart
+from guiderail.tasks.inspection.task import TASK
+
+pytestmark = pytest.mark.slow
+
 
 ID, PROGRAM = TASK.env_id, 7
 GOALS = np.array([[1.0, 0.0, 0.5], [-0.5, 0.8, 0.0], [0.2, -0.9, -0.6], [0.9, 0.9, -0.9]])
@@ -162,7 +166,7 @@ def test_the_rig_agrees_with_the_ray_caster_and_the_simulated_arm(size):
     start = observation[:7] * [1, 1, 0, 1, 0, 0, 1]
     start[5] = start[1] - start[3]
     core.simulation.arm.place_joints(np.array([0]), start)
-    core.simulation.physics.hold(np.array([0]))
+    core.simulation.physics.fill_trace(np.array([0]))
     lens = core.simulation.arm.tool_position
     np.testing.assert_allclose(rig.tool_position(start[None]), lens, atol=1e-6)
 
@@ -222,8 +226,8 @@ def test_a_user_adds_a_goal_edits_saves_and_runs(routine, tmp_path):
 def test_a_video_highlights_the_line_that_runs(routine):
     short = routine.edited('execute("red")\n\nexecute("blue")')
     task = TASK.for_run(["red", "blue"])
-    moments = play(short, task.env_id, [0], render_mode="rgb_array", **task.env_options)
-    pictures = list(frames(short, task, moments, "mine", lambda _: None))
+    timesteps = rollout(short, task.env_id, [0], render_mode="rgb_array", **task.env_options)
+    pictures = list(frames(short, task, timesteps, "mine", lambda _: None))
     lit = [np.flatnonzero((p[:100, 14] == (240, 185, 70)).all(axis=1)) for p in pictures[1::8]]
     assert lit[-1].mean() - lit[0].mean() == pytest.approx(2 * 16)
 

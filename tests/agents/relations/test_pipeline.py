@@ -6,13 +6,13 @@ import pytest
 
 import guiderail
 from guiderail.agents import relations as r
-from guiderail.agents.relations.rivals import _summary
-from guiderail.agents.training import Demonstration, Use
-from guiderail.bench.sealed import BudgetError, Meter, SealedTraining
-from guiderail.envs.arrange import DEPTH_STEP, NEAREST_DEPTH
+from guiderail.agents.core.training import Demonstration, Use
+from guiderail.agents.relations.baselines import _summary
+from guiderail.bench.running.restricted import BudgetCounter, BudgetError, RestrictedTraining
+from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
 from guiderail.tasks import TASKS
 
-pytestmark = pytest.mark.xdist_group("relations")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("relations")]
 ID, OPTIONS = "guiderail/Arrange-v0", {**TASKS["arrange"].env_options, "threads": 1}
 
 
@@ -22,8 +22,8 @@ def learned():
 
 
 def test_what_moves_is_found(learned):
-    films = guiderail.demonstrations(ID, 4, plan="on-off", **OPTIONS)
-    right = [r.what_moves(learned.perceive(f.observations)) == f.truth["moved"][1:] for f in films]
+    videos = guiderail.demonstrations(ID, 4, plan="on-off", **OPTIONS)
+    right = [r.what_moves(learned.perceive(f.observations)) == f.truth["moved"][1:] for f in videos]
     assert np.concatenate(right).mean() > 0.9
 
 
@@ -64,13 +64,13 @@ def test_places_are_a_linear_map_of_the_true_ones():
 def test_labels_must_be_declared_are_counted_and_hold_no_plan_or_pose():
     def training(plan, *uses):
         task = TASKS["arrange"].quick().for_run(plan)
-        return SealedTraining(task, 0, frozenset(uses), meter, lambda _: None)
+        return RestrictedTraining(task, 0, frozenset(uses), counter, lambda _: None)
 
-    meter = Meter(TASKS["arrange"].quick().budget)
+    counter = BudgetCounter(TASKS["arrange"].quick().budget)
     with pytest.raises(BudgetError, match="uses labels"):
         training(0, Use.DEMONSTRATIONS).labelled(1)
     first, second = (training(plan, Use.LABELS).labelled(4) for plan in (0, 2))
-    assert (set(first), meter.steps) == ({"observations", "concepts", "relations"}, 24)
+    assert (set(first), counter.steps) == ({"observations", "concepts", "relations"}, 24)
     np.testing.assert_array_equal(first["observations"]["image"], second["observations"]["image"])
     with pytest.raises(BudgetError, match="is spent"):
         training(0, Use.LABELS).labelled(1000)

@@ -5,11 +5,11 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from guiderail.agents import agent_class
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.safety import Shield, ShieldVector, backups
 from guiderail.agents.safety.shield import BUFFER, shield
-from guiderail.bench.reproduce import safety_trials as trials
-from guiderail.bench.run import problem_for
 from guiderail.envs.cartpole import MAX_ANGLE, MAX_POSITION, linear_model
+from guiderail.experiments import safety_trials as trials
 from guiderail.tasks import task_named
 
 CARTPOLE, PENDULUM = backups.BACKUPS

@@ -4,7 +4,8 @@ import pytest
 
 import guiderail
 from guiderail.agents import agent_class
-from guiderail.bench.run import fit, problem_for
+from guiderail.agents.core.problem import problem_for
+from guiderail.bench.running.run import fit
 from guiderail.tasks import task_named
 
 
@@ -15,7 +16,7 @@ def test_twenty_demonstrations_give_back_the_experts_laws(name):
     agent = kind(problem_for(task, 0), settings)
     fit(agent, replace(task, budget=replace(task.budget, demonstrations=20)))
     scores = guiderail.evaluate(agent, task.env_id, 40)
-    assert agent.network.design.modes == len(task.modes)
+    assert agent.network.design.modes == {"pendulum": 3, "suitcase": 2}[name]
     assert scores["safe_success"].mean() >= 0.9
     assert scores["mode_accuracy"].mean() >= 0.9
     assert scores["gain_error"].max() <= 0.1

@@ -11,6 +11,9 @@ from guiderail.agents.switching import (
 )
 from guiderail.agents.switching.steps import as_steps
 
+pytestmark = pytest.mark.slow
+
+
 QUICK = {"updates": 400}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from guiderail.envs.core import arm
 from guiderail.envs.core.physics import load_scene
-from guiderail.envs.wipe import Wipe
+from guiderail.envs.wipe.environment import Wipe
 
 # Franka's modified Denavit-Hartenberg parameters: a, d and α in quarter turns.
 DH = [
@@ -100,7 +100,7 @@ def test_the_jacobian_matches_finite_differences():
     start, jacobian = env.arm.tool_position.copy(), env.arm.jacobian()[0]
     nudge = 1e-7 * np.random.default_rng(0).normal(size=7)
     env.arm.joint_angles[0] += nudge
-    env.physics.hold(np.array([0]))
+    env.physics.fill_trace(np.array([0]))
     np.testing.assert_allclose((env.arm.tool_position - start)[0], jacobian @ nudge, rtol=1e-4)
 
 

@@ -4,9 +4,9 @@ import mujoco
 import numpy as np
 import pytest
 
-from guiderail.envs.core.camera import Camera, Stage
+from guiderail.envs.core.camera import Camera, RenderScene
 from guiderail.envs.core.physics import Physics
-from guiderail.envs.wipe import Wipe
+from guiderail.envs.wipe.environment import Wipe
 
 OVERHEAD = '<light pos="0 0 4" dir="0 0 -1" cutoff="30"/>'
 
@@ -17,14 +17,14 @@ def camera_on(bodies, view='pos="0 0 2"', light=OVERHEAD, assets=""):
         f"{bodies}</worldbody></mujoco>"
     )
     physics = Physics(scene, size=1, substeps=1, threads=1)
-    stage = Stage(physics)
-    stage.follow(physics)
-    return Camera(stage)
+    scene = RenderScene(physics)
+    scene.follow(physics)
+    return Camera(scene)
 
 
 def assert_matches_mujoco(camera, view, height, width):
-    batch, index = camera.stage.batch, camera.stage.views.index(view)
-    focal = height / 2 / np.tan(np.radians(camera.stage.model.cam_fovy[index]) / 2)
+    batch, index = camera.scene.batch, camera.scene.views.index(view)
+    focal = height / 2 / np.tan(np.radians(camera.scene.model.cam_fovy[index]) / 2)
     rows, columns = np.mgrid[:height, :width] + 0.5
     local = np.dstack(
         [(columns - width / 2) / focal, (height / 2 - rows) / focal, -np.ones_like(rows)]
@@ -78,9 +78,9 @@ def test_a_batch_of_wiping_scenes_matches_mujocos_rays(view):
     env = Wipe(size=5, threads=2)
     env.reset(np.arange(5), range(5))
     camera = env.camera()
-    camera.stage.batch.set_const()  # so that MuJoCo's bounding volumes follow the dirt
+    camera.scene.batch.set_const()  # so that MuJoCo's bounding volumes follow the dirt
     seen = assert_matches_mujoco(camera, view, 96, 128)
-    assert np.isin(camera.stage.geoms_named("dirt"), seen).mean() > 0.8
+    assert np.isin(camera.scene.geoms_named("dirt"), seen).mean() > 0.8
 
 
 def test_up_is_up_and_colours_are_the_geoms():

@@ -8,8 +8,8 @@ from guiderail.arrays import Array
 from guiderail.choices import check_choice
 from guiderail.envs.core.camera.casting import Geoms, Hits, Lens, blank_hits, cast, compiled
 from guiderail.envs.core.camera.glassware import lay_glasses, lay_liquid, mark
+from guiderail.envs.core.camera.scene import RenderScene
 from guiderail.envs.core.camera.shading import develop, find_shadows, shade
-from guiderail.envs.core.camera.stage import Stage
 from guiderail.envs.core.camera.surface import blank_surface, trace
 from guiderail.threads import share
 
@@ -27,25 +27,25 @@ _OBSERVATION_ONLY, _VIDEO_ONLY = 1, 2
 
 
 class Camera:
-    """Draws a stage through its named MJCF cameras, lit by its first light."""
+    """Draws a scene through its named MJCF cameras, lit by its first light."""
 
-    def __init__(self, stage: Stage, threads: int = 1) -> None:
-        self.stage = stage
+    def __init__(self, scene: RenderScene, threads: int = 1) -> None:
+        self.scene = scene
         self._threads = threads
-        self._lamp = _lamp(stage)
+        self._lamp = _lamp(scene)
 
     def color(
         self, view: str, size: tuple[int, int], *, shadows: bool = False, samples: int = 2
     ) -> Array:
         """Images, (N, height, width, 3) uint8, of `samples` a pixel, or four with shadows."""
-        images = np.empty((self.stage.batch.nsim, *size, 3), np.uint8)
+        images = np.empty((self.scene.batch.nsim, *size, 3), np.uint8)
         geoms, lenses = self._setup(view, *size)
         offsets = _SAMPLES[4 if shadows else samples]
 
         def paint(first: int, last: int) -> None:
             hits = blank_hits(lenses.height, lenses.width)
             lamp_hits = blank_hits(_SHADOW_MAP, _SHADOW_MAP) if shadows else blank_hits(0, 0)
-            if not self.stage.liquids:
+            if not self.scene.liquids:
                 _paint(geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, images)
                 return
             for i in range(first, last):
@@ -58,9 +58,9 @@ class Camera:
         """Depth and segmentation at the centre of each pixel, each (N, height, width).
 
         Depth is float32 metres along the optical axis, and infinite where a ray meets nothing.
-        Segmentation is the int32 index into `stage.geom_names`, and −1 there.
+        Segmentation is the int32 index into `scene.geom_names`, and −1 there.
         """
-        shape = (self.stage.batch.nsim, *size)
+        shape = (self.scene.batch.nsim, *size)
         depths, ids = np.empty(shape, np.float32), np.empty(shape, np.int32)
         geoms, lenses = self._setup(view, *size)
 
@@ -68,11 +68,11 @@ class Camera:
             _measure(geoms, lenses, blank_hits(*size), first, last, depths, ids)
 
         self._share(measure)
-        for i, droplets in enumerate(self.stage.liquids):
-            (scene, lens), liquid = _one(geoms, lenses, i, lenses.offset), blank_surface(*size)
+        for i, droplets in enumerate(self.scene.liquids):
+            (own, lens), liquid = _one(geoms, lenses, i, lenses.offset), blank_surface(*size)
             trace(droplets, lens, depths[i], liquid)
-            name = self.stage.geom_names.index("liquid")
-            mark(scene, self.stage.glasses, lens, liquid, name, depths[i], ids[i])
+            name = self.scene.geom_names.index("liquid")
+            mark(own, self.scene.glasses, lens, liquid, name, depths[i], ids[i])
         depths[ids < 0] = np.inf
         return depths, ids
 
@@ -86,8 +86,8 @@ class Camera:
         i: int,
         image: Array,
     ) -> None:
-        stage, lamp, droplets = self.stage, self._lamp, self.stage.liquids[i]
-        colours = geoms.rgba[i, [stage.geom_names.index(name) for name in ("liquid", "dye")], :3]
+        scene, lamp, droplets = self.scene, self._lamp, self.scene.liquids[i]
+        colours = geoms.rgba[i, [scene.geom_names.index(name) for name in ("liquid", "dye")], :3]
         lit, liquid = np.ones_like(hits.depth), blank_surface(lenses.height, lenses.width)
         total, light = np.zeros((2, lenses.height, 3, lenses.width), np.float32)
         if lamp_hits.depth.size:
@@ -96,14 +96,14 @@ class Camera:
             trace(droplets, lamp, lamp_hits.depth, shade_of_liquid)
             np.minimum(lamp_hits.depth, shade_of_liquid.depth, out=lamp_hits.depth)
         for offset in offsets.tolist():
-            scene, lens = _one(geoms, lenses, i, tuple(offset))
-            cast(scene, lens, hits)
+            own, lens = _one(geoms, lenses, i, tuple(offset))
+            cast(own, lens, hits)
             if lamp_hits.depth.size:
                 find_shadows(lens, hits, lamp, lamp_hits, lit)
             light[:] = 0
-            shade(scene, lens, hits, lamp, lit, light)
+            shade(own, lens, hits, lamp, lit, light)
             trace(droplets, lens, hits.depth, liquid)
-            glassware = (scene, stage.glasses, lens, lamp, hits.depth, liquid, droplets.spacing)
+            glassware = (own, scene.glasses, lens, lamp, hits.depth, liquid, droplets.spacing)
             lay_glasses(*glassware, False, light)
             lay_liquid(colours, lens, lamp, liquid, light)
             lay_glasses(*glassware, True, light)
@@ -112,30 +112,30 @@ class Camera:
 
     def _setup(self, view: str, height: int, width: int) -> tuple[Geoms, Lens]:
         """Geoms and lenses whose per-simulation arrays have a leading batch axis."""
-        stage, batch = self.stage, self.stage.batch
-        camera = stage.views.index(check_choice("view", view, stage.views))
-        rgba = np.array(stage.geom_rgba)
-        rgba[:, stage.glasses.geoms, 3] = 0
+        scene, batch = self.scene, self.scene.batch
+        camera = scene.views.index(check_choice("view", view, scene.views))
+        rgba = np.array(scene.geom_rgba)
+        rgba[:, scene.glasses.geoms, 3] = 0
         hidden = _VIDEO_ONLY if view == "observation" else _OBSERVATION_ONLY
-        rgba[:, stage.model.geom_group == hidden, 3] = 0
+        rgba[:, scene.model.geom_group == hidden, 3] = 0
         geoms = Geoms(
-            kind=stage.model.geom_type,
-            size=np.ascontiguousarray(stage.geom_size),
+            kind=scene.model.geom_type,
+            size=np.ascontiguousarray(scene.geom_size),
             position=np.array(batch.geom_xpos),
             rotation=np.array(batch.geom_xmat).reshape(batch.nsim, -1, 3, 3),
             rgba=rgba,
-            specular=stage.specular,
+            specular=scene.specular,
         )
         position, rotation = batch.cam_xpos[:, camera].copy(), batch.cam_xmat[:, camera].copy()
-        focal = _focal(height, stage.model.cam_fovy[camera])
+        focal = _focal(height, scene.model.cam_fovy[camera])
         # A camera that states a resolution keeps all of that frame in a narrower image too.
-        if (native := stage.model.cam_resolution[camera]).min() > 1:
+        if (native := scene.model.cam_resolution[camera]).min() > 1:
             focal *= min(1.0, float(width / height * native[1] / native[0]))
         return geoms, Lens(position, rotation.reshape(-1, 3, 3), focal, height, width)
 
     def _share(self, work: Callable[[int, int], None]) -> None:
         """Give each thread a run of the batch."""
-        size, threads = self.stage.batch.nsim, self._threads
+        size, threads = self.scene.batch.nsim, self._threads
         share(lambda k, _: work(k * size // threads, (k + 1) * size // threads), threads, threads)
 
 
@@ -143,11 +143,11 @@ def _focal(height: int, fovy_deg: float) -> float:
     return float(height / 2 / np.tan(np.radians(fovy_deg) / 2))
 
 
-def _lamp(stage: Stage) -> Lens:
+def _lamp(scene: RenderScene) -> Lens:
     """The first light as a camera: what it cannot see within its cone is in shadow."""
-    if not stage.model.nlight:
+    if not scene.model.nlight:
         raise ValueError("the camera needs a light in the scene: include studio.xml")
-    light = stage.model.light(0)
+    light = scene.model.light(0)
     back = -light.dir / np.linalg.norm(light.dir)
     right = np.cross(np.eye(3)[np.abs(back).argmin()], back)
     right /= np.linalg.norm(right)
@@ -188,13 +188,13 @@ def _paint(
     light = np.zeros((lenses.height, 3, lenses.width), np.float32)
     for i in range(first, last):
         for sample in range(len(offsets)):
-            scene, lens = _one(geoms, lenses, i, (offsets[sample, 0], offsets[sample, 1]))
-            cast(scene, lens, hits)
+            own, lens = _one(geoms, lenses, i, (offsets[sample, 0], offsets[sample, 1]))
+            cast(own, lens, hits)
             if lamp_hits.depth.size:
                 if sample == 0:
-                    cast(scene, lamp, lamp_hits)
+                    cast(own, lamp, lamp_hits)
                 find_shadows(lens, hits, lamp, lamp_hits, lit)
-            shade(scene, lens, hits, lamp, lit, light)
+            shade(own, lens, hits, lamp, lit, light)
         develop(light, len(offsets), images[i])
 
 
@@ -203,8 +203,8 @@ def _measure(
     geoms: Geoms, lenses: Lens, hits: Hits, first: int, last: int, depths: Array, ids: Array
 ) -> None:
     for i in range(first, last):
-        scene, lens = _one(geoms, lenses, i, lenses.offset)
-        cast(scene, lens, hits)
+        own, lens = _one(geoms, lenses, i, lenses.offset)
+        cast(own, lens, hits)
         for row in range(lens.height):
             for column in range(lens.width):
                 depths[i, row, column] = hits.depth[row, column]

@@ -13,7 +13,7 @@ from guiderail.envs.core.camera import shapes
 from guiderail.envs.core.camera.casting import Geoms, Lens, compiled, ray, seen_from, window_of
 from guiderail.envs.core.camera.shading import axes_of, unit
 from guiderail.envs.core.camera.shapes import MISS, ONE, ZERO, Vector, along, dot, inlined
-from guiderail.envs.core.camera.surface import Surface
+from guiderail.envs.core.camera.surface import LiquidSurface
 
 F = np.float32
 
@@ -70,7 +70,7 @@ def lay_glasses(
     lens: Lens,
     lamp: Lens,
     behind: Array,
-    liquid: Surface,
+    liquid: LiquidSurface,
     spacing: float,
     in_front: bool,
     light: Array,
@@ -107,7 +107,7 @@ def _out_of(axes: tuple[Vector, Vector, Vector], v: Vector) -> Vector:
 
 
 @compiled
-def lay_liquid(colours: Array, lens: Lens, lamp: Lens, liquid: Surface, light: Array) -> None:
+def lay_liquid(colours: Array, lens: Lens, lamp: Lens, liquid: LiquidSurface, light: Array) -> None:
     """`colours`, (2, 3), mix as dyes do: blue and yellow make green."""
     to_lamp, absorbed = axes_of(lamp.rotation, lens)[2], -2 * np.log(colours + 0.02)
     for row in range(lens.height):
@@ -129,7 +129,13 @@ def lay_liquid(colours: Array, lens: Lens, lamp: Lens, liquid: Surface, light: A
 
 @compiled
 def mark(
-    geoms: Geoms, glasses: Glasses, lens: Lens, liquid: Surface, name: int, depth: Array, ids: Array
+    geoms: Geoms,
+    glasses: Glasses,
+    lens: Lens,
+    liquid: LiquidSurface,
+    name: int,
+    depth: Array,
+    ids: Array,
 ) -> None:
     """Put the liquid into depths and ids, and glass wherever no liquid shows through it."""
     for glass, geom in enumerate(glasses.geoms):

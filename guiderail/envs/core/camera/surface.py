@@ -32,7 +32,7 @@ class Droplets(NamedTuple):
     spacing: float
 
 
-class Surface(NamedTuple):
+class LiquidSurface(NamedTuple):
     """What each pixel's ray met of the liquid, (height, width)."""
 
     depth: Array
@@ -49,13 +49,13 @@ def weights_for(neighbours: Array) -> Array:
     return (5.0 / (1 + 0.24 * neighbours)).clip(min=1)
 
 
-def blank_surface(height: int, width: int) -> Surface:
+def blank_surface(height: int, width: int) -> LiquidSurface:
     depth, thickness, dye = np.zeros((3, height, width), F)
-    return Surface(depth, thickness, dye, np.zeros((height, width, 3), F))
+    return LiquidSurface(depth, thickness, dye, np.zeros((height, width, 3), F))
 
 
 @compiled
-def trace(droplets: Droplets, lens: Lens, behind: Array, out: Surface) -> None:
+def trace(droplets: Droplets, lens: Lens, behind: Array, out: LiquidSurface) -> None:
     """Find the liquid that is nearer than the depths `behind`."""
     out.depth[:] = MISS
     radius, eye = F(BLOB * droplets.spacing), lens.position
@@ -119,7 +119,7 @@ def _add_blobs(
 
 @compiled
 def _read_rays(
-    sums: Array, spans: Array, start: F, radius: F, behind: Array, row: int, out: Surface
+    sums: Array, spans: Array, start: F, radius: F, behind: Array, row: int, out: LiquidSurface
 ) -> None:
     """Walk each ray's bins, and clear them."""
     step = radius * F(2 / _SPAN)
@@ -150,7 +150,13 @@ def _read_rays(
 
 @compiled
 def _find_normals(
-    droplets: Droplets, blobs: Array, crossing: Array, start: F, radius: F, row: int, out: Surface
+    droplets: Droplets,
+    blobs: Array,
+    crossing: Array,
+    start: F,
+    radius: F,
+    row: int,
+    out: LiquidSurface,
 ) -> None:
     for i in crossing:
         up, left, right = _columns(blobs, i, row, out.depth.shape[1])

@@ -1,0 +1,1 @@
+"""The agent protocol, its registry and its checkpoints. They know no method."""

@@ -1,0 +1,1 @@
+"""The parts that neural agents share, each written once."""

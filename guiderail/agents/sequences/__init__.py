@@ -1,0 +1,1 @@
+"""Segmenting a sequence, for the methods that need to."""

@@ -1,0 +1,1 @@
+"""Leaderboards, their statistics and their site; and what an agent has learned, in words."""

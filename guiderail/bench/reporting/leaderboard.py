@@ -1,0 +1,118 @@
+"""Ranking results: one board per task, one row per agent."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from guiderail.agents.core.settings import same_settings
+from guiderail.agents.core.training import Use
+from guiderail.bench.reporting import statistics
+from guiderail.bench.reporting.statistics import Interval
+from guiderail.bench.running.results import SCORES, Result
+
+RATES = ("safe_success", "success", "satisfied")
+_SPECIFICATION = ("robustness", "satisfied")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One agent's runs on a task, one per seed."""
+
+    runs: list[Result]
+
+    @property
+    def agent(self) -> str:
+        return self.runs[0].agent
+
+    @property
+    def privileged(self) -> bool:
+        return Use.TRUE_STATE in self.runs[0].uses
+
+    @property
+    def mixed(self) -> bool:
+        """Whether its seeds ran on more than one Guiderail."""
+        return len({run.versions.get("source") for run in self.runs}) > 1
+
+    def score(self, split: str, name: str) -> Interval | None:
+        """None if the agent has no such score, as when it estimates no structure."""
+        if not all(name in run.splits[split] for run in self.runs):
+            return None
+        values = [run.splits[split][name] for run in self.runs]
+        return statistics.rate(values) if name in RATES else statistics.mean(values)
+
+
+@dataclass(frozen=True)
+class Board:
+    task: str
+    env_id: str
+    revision: int
+    options: str
+    """Of the environment, as JSON."""
+    quick: bool
+    budget: dict[str, int]
+    rows: list[Row]
+    """By safe success on the standard split, then return. Those that use true state come last."""
+
+    @property
+    def edited(self) -> bool:
+        """Whether its rows ran on different code of a user's task."""
+        return len({row.runs[0].versions.get("task") for row in self.rows}) > 1
+
+    @property
+    def structure_scores(self) -> list[str]:
+        return sorted({name for row in self.rows for run in row.runs for name in run.structure})
+
+    @property
+    def metrics(self) -> list[str]:
+        """The task's own further lists."""
+        runs = [run for row in self.rows for run in row.runs]
+        names = {name: None for run in runs for name in run.splits["standard"]}
+        shared = (*SCORES, *_SPECIFICATION, *self.structure_scores)
+        return [name for name in names if name not in shared]
+
+
+def boards(results: Mapping[Path, Result]) -> list[Board]:
+    """Results are ranked together only if their environment, revision, options and budget match."""
+    groups: dict[tuple, dict[str, dict[Path, Result]]] = defaultdict(lambda: defaultdict(dict))
+    for path, result in results.items():
+        budget = tuple(sorted(result.budget.items()))
+        options = json.dumps(result.env_options, sort_keys=True)
+        terms = (result.task, result.env_id, result.revision, options, result.quick, budget)
+        groups[terms][result.agent][path] = result
+    return [
+        Board(
+            task,
+            env_id,
+            revision,
+            options,
+            quick,
+            dict(budget),
+            sorted(map(_row, agents.values()), key=_rank),
+        )
+        for (task, env_id, revision, options, quick, budget), agents in sorted(groups.items())
+    ]
+
+
+def _row(runs: dict[Path, Result]) -> Row:
+    seen: dict[int, Path] = {}
+    first_path, first = next(iter(runs.items()))
+    for path, run in runs.items():
+        if seen.setdefault(run.seed, path) != path:
+            raise ValueError(f"{seen[run.seed]} and {path} are the same run; report one of them")
+        if run.uses != first.uses or not same_settings(run.settings, first.settings):
+            raise ValueError(f"{first_path} and {path} have different settings, so share no row")
+        if any(run.versions.get(part) != first.versions.get(part) for part in ("agent", "task")):
+            raise ValueError(
+                f"{first_path} and {path} were made by different code of the agent or the task, "
+                "so share no row"
+            )
+    return Row(list(runs.values()))
+
+
+def _rank(row: Row) -> tuple[bool, float, float]:
+    safe, returns = (row.score("standard", name) for name in ("safe_success", "return"))
+    assert safe
+    assert returns
+    return row.privileged, -safe.mean, -returns.mean

@@ -1,0 +1,1 @@
+"""Fitting and scoring agents, here or on workers, and storing their results."""

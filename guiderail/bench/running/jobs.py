@@ -1,0 +1,133 @@
+"""Runs on disk: which are still to do, storing them, and loading their agents again."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.problem import problem_for
+from guiderail.agents.core.registry import agent_class, check_suits
+from guiderail.agents.core.settings import same_settings, stored_form
+from guiderail.bench.running.isolation import isolated
+from guiderail.bench.running.loading import check_remembers
+from guiderail.bench.running.results import Result, checkpoint_path, read_result, result_path
+from guiderail.bench.running.run import run
+from guiderail.bench.running.workers import Progress
+from guiderail.files import replacing
+from guiderail.sources import own_digest, source_digest
+from guiderail.tasks.core.counterexample import stored_options
+from guiderail.tasks.core.registry import task_digest, task_named
+from guiderail.tasks.core.task import Task
+
+
+class Finished(NamedTuple):
+    """All that a run leaves, so that a worker needs no disk of ours."""
+
+    result: Result
+    checkpoint: bytes | None
+    remark: str = ""
+    """Why there is no checkpoint."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run, and the folder of runs that it belongs to. It is plain data, to send to a worker."""
+
+    task_name: str
+    """Or a user's module:NAME."""
+    agent: str
+    seed: int
+    folder: Path
+    quick: bool = False
+    source: str = field(default_factory=own_digest)
+    """Which Guiderail asked for it."""
+
+    def __str__(self) -> str:
+        return f"{self.task.name}, {self.agent}, seed {self.seed}"
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.task_name)
+
+    @property
+    def kind(self) -> type[Agent]:
+        return agent_class(self.agent, self.task)
+
+    @property
+    def path(self) -> Path:
+        return result_path(self.folder, self.task.name, self.agent, self.seed)
+
+    def is_done(self) -> bool:
+        """Whether this very run is stored. Raises if running it would replace a different one.
+
+        A quick run only shows that an agent works, so a full one may take its place.
+        """
+        if not self.path.exists():
+            return False
+        stored, task = read_result(self.path), self.task.quick() if self.quick else self.task
+        if stored.quick and not self.quick:
+            return False
+        settings = stored_form(self.kind.default_settings(task.name))
+        differences = {
+            "a full run": stored.quick != self.quick,
+            "another run": (stored.task, stored.agent, stored.seed)
+            != (task.name, self.agent, self.seed),
+            "a run of another version of the environment": stored.env_id != task.env_id,
+            "a run of another revision of the task": stored.revision != task.revision,
+            "a run from before the task's files changed": (
+                stored.versions.get("task") != task_digest(task)
+            ),
+            "a run with other options": stored.env_options != stored_options(task.env_options),
+            "a run with another budget": stored.budget != asdict(task.budget),
+            "a run with other settings": not same_settings(stored.settings, settings),
+            "a run from before the agent's file changed, or one that it imports": (
+                stored.versions.get("agent") != source_digest(self.agent)
+            ),
+        }
+        for difference in filter(differences.get, differences):
+            raise ValueError(f"{self.path} holds {difference}; pass another --out, or --overwrite")
+        return True
+
+    def compute(self, progress: Progress = lambda *_: None) -> Finished:
+        if own_digest() != self.source:
+            raise ValueError(
+                f"this worker's Guiderail has other code ({own_digest()}) than the command's "
+                f"({self.source}); install the same commit on both"
+            )
+        kind = self.kind
+        with isolated(self.seed), TemporaryDirectory() as scratch:
+            agent, checkpoint = kind(problem_for(self.task, self.seed)), Path(scratch, "agent.npz")
+            result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
+            try:
+                agent.save(checkpoint)
+                return Finished(result, checkpoint.read_bytes())
+            except Exception as error:  # the scores stand without it
+                remark = f"without a checkpoint, as save() raised {type(error).__name__}: {error}"
+                return Finished(result, None, remark)
+
+    def store(self, finished: Finished) -> None:
+        """Both files are written before either takes its place, and the result goes last."""
+        with replacing(self.path) as result:
+            result.write_text(finished.result.model_dump_json() + "\n", encoding="utf-8")
+            if finished.checkpoint is None:
+                checkpoint_path(self.path).unlink(missing_ok=True)
+                return
+            with replacing(checkpoint_path(self.path)) as checkpoint:
+                checkpoint.write_bytes(finished.checkpoint)
+
+    def fitted_agent(self) -> Agent:
+        """The agent from this run's checkpoint, or a new one if it has nothing to fit."""
+        kind, problem = self.kind, problem_for(self.task, self.seed)
+        checkpoint = checkpoint_path(self.path)
+        check_remembers(kind)
+        if not kind.learns():
+            check_suits(self.agent, self.task)
+        if checkpoint.exists():
+            return kind.load(checkpoint, problem)
+        if kind.learns():
+            raise ValueError(
+                f"{self.agent} has to be fitted first, and there is no {checkpoint}; run "
+                f"`guiderail bench {self.task_name} --agent {self.agent}`, or point --runs at one"
+            )
+        return kind(problem)

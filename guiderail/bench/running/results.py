@@ -1,0 +1,85 @@
+"""The result of a run, and where it is stored."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
+
+from guiderail.agents.core.training import Use
+from guiderail.envs.core.parameters import SPLITS
+from guiderail.files import read_model
+from guiderail.tasks.core.counterexample import Actions, stored_options
+from guiderail.tasks.core.registry import TASKS
+
+SCORES = ("success", "safe_success", "cost", "return")
+
+
+class Replay(BaseModel, frozen=True):
+    """A run's first episode on the standard split, so that it can be recorded without the agent."""
+
+    actions: Actions
+    total: FiniteFloat
+    """Its return, which tells whether a replay went the same way."""
+
+
+class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
+    """One agent on one task under one seed. docs/protocol.md describes each field."""
+
+    format: Literal[1] = 1
+    task: str
+    env_id: str
+    revision: int = 1
+    options: dict[str, Any] | None = None
+    agent: str
+    seed: int
+    uses: list[Use]
+    quick: bool
+    env_steps: int
+    demonstrations: int
+    fit_seconds: float
+    budget: dict[str, int]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    curve: list[tuple[int, float]]
+    explanation: str
+    splits: dict[str, dict[str, Annotated[list[bool | FiniteFloat], Field(min_length=1)]]]
+    structure: dict[str, float]
+    episode: Replay | None = None
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """Release 0.1.0 recorded none, and had only our tasks' own."""
+        if self.options is None and self.task in TASKS:
+            return stored_options(TASKS[self.task].env_options)
+        return self.options or {}
+
+    @model_validator(mode="after")
+    def _has_every_score(self) -> Self:
+        for split in SPLITS:
+            lists = self.splits.get(split, {})
+            if not set(SCORES) <= set(lists) or len({len(v) for v in lists.values()}) != 1:
+                raise ValueError(f"split {split!r} needs equally long lists of {', '.join(SCORES)}")
+        return self
+
+
+def result_path(folder: Path, task: str, agent: str, seed: int) -> Path:
+    return folder / task / agent.replace(":", ".") / f"seed-{seed}.json"
+
+
+def checkpoint_path(result: Path) -> Path:
+    return result.with_suffix(".checkpoint.npz")
+
+
+def read_result(path: Path) -> Result:
+    return read_model(Result, path, "a result that can be read")
+
+
+def read_results(folders: list[Path]) -> dict[Path, Result]:
+    """Every result under the folders, each once, by its path."""
+    paths: dict[Path, Path] = {}
+    for folder in folders:
+        found = sorted(folder.rglob("seed-*.json"))
+        if not found:
+            raise ValueError(f"no results (seed-<n>.json) under {folder}")
+        paths |= {path.resolve(): path for path in found}
+    return {path: read_result(path) for path in paths.values()}

@@ -1,5 +1,0 @@
-"""Leaderboards as a static site, which needs no server and no network."""
-
-from guiderail.bench.site.pages import write_site
-
-__all__ = ["write_site"]

@@ -1,0 +1,1 @@
+"""Rollout videos, and what is drawn over them."""

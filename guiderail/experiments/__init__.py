@@ -1,0 +1,12 @@
+"""Published experiments, rerun. Each is a module whose `reproduce` returns tables and a figure."""
+
+EXPERIMENTS = {
+    "null-space": "guiderail.experiments.null_space",
+    "switching": "guiderail.experiments.switching",
+    "perceptors": "guiderail.experiments.perceptors",
+    "liquids": "guiderail.experiments.liquids",
+    "programs": "guiderail.experiments.programs",
+    "safety": "guiderail.experiments.safety",
+    "cutting": "guiderail.experiments.cutting",
+    "relations": "guiderail.experiments.relations",
+}

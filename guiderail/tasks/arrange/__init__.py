@@ -1,0 +1,1 @@
+"""Arranging objects by a plan."""

@@ -1,0 +1,43 @@
+"""How well the relations and the plan are known."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from guiderail.arrays import Array, Floats
+from guiderail.tasks.core.structure import levenshtein
+
+
+def word_f1(believed: Array, true: Array) -> Floats:
+    """F1 of each relation's two words, (relations, 2), over labels (..., relations).
+
+    Pairs that the truth leaves unlabelled do not count. A word that is never true scores NaN.
+    """
+    believed, true = (np.reshape(each, (-1, true.shape[-1], 1)) for each in (believed, true))
+    said, holds = (believed == (1, -1)) & (true != 0), true == (1, -1)
+    mentions = np.where(holds.any(axis=0), said.sum(axis=0) + holds.sum(axis=0), np.nan)
+    return 2 * (said & holds).sum(axis=0) / mentions
+
+
+def relation_f1(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The mean over the words that hold at some time in the episode."""
+    episodes = list(zip(estimate["relations"], truth["relations"], strict=True))
+    for believed, true in episodes:
+        if believed.shape != true.shape:
+            raise ValueError(
+                f'estimate()["relations"] must be {true.shape[1:]} after the batch axis, got '
+                f"{believed.shape[1:]}"
+            )
+    return np.array([np.nanmean(word_f1(*episode)) for episode in episodes])
+
+
+def plan_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The steps that must be added, dropped or replaced to make the agent's plan the true one."""
+    believed = np.asarray(estimate["plan"])
+    if believed.shape[2:] != (3,):
+        raise ValueError(
+            'estimate()["plan"] must hold a subject, a word and a target for each step'
+        )
+    plans = zip(believed.tolist(), truth["plan"].tolist(), strict=True)
+    return np.array([levenshtein(*([*map(str, p)] for p in both)) for both in plans], float)

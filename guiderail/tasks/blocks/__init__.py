@@ -1,0 +1,1 @@
+"""The two block worlds."""

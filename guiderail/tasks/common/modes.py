@@ -1,0 +1,116 @@
+"""Scoring and showing a switching controller: when each law applies, and its gains.
+
+An agent numbers its modes as it likes. One matching, over all the episodes, pairs each true mode
+with at most one of the agent's, so splitting a mode in two or merging two costs accuracy.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from guiderail.arrays import Array, Floats, Ids
+from guiderail.plotting import palette
+from guiderail.tasks.core.overlay import Note
+from guiderail.tasks.core.structure import StructureScore
+
+UNMATCHED = -1
+MODE_COLORS = (
+    "#4aa3e8",
+    "#f0a23c",
+    "#4cc38a",
+    "#c58af0",
+    "#ee7b8e",
+    "#d9d35a",
+    "#6fd6d6",
+    "#b9a08a",
+)
+
+
+def match_modes(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Ids:
+    """For each true mode, its partner under the best balanced accuracy, or `UNMATCHED`."""
+    from scipy.optimize import linear_sum_assignment  # it would add a third to `import guiderail`
+
+    believed, true = np.concatenate(estimate["mode"]), np.concatenate(truth["mode"])
+    labels, columns = np.unique(believed, return_inverse=True)
+    counts = np.zeros((truth["gains"].shape[1], len(labels)))
+    np.add.at(counts, (true, columns), 1)
+    recalls = counts / counts.sum(axis=1, keepdims=True).clip(min=1) * (labels >= 0)
+    modes, partners = linear_sum_assignment(recalls, maximize=True)
+    matches = np.full(len(counts), UNMATCHED)
+    matches[modes] = np.where(recalls[modes, partners] > 0, labels[partners], UNMATCHED)
+    return matches
+
+
+def mode_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The share of a true mode's steps that the agent labels rightly, averaged over the modes.
+
+    A mode that an episode never enters counts there with its mean over the episodes that do, and
+    as zero if none does. So a constant answer earns 1/K at most, whatever the agent avoids.
+    """
+    matches = match_modes(estimate, truth)
+    steps, hits = np.zeros((2, len(truth["mode"]), len(matches)))
+    for episode, (believed, true) in enumerate(zip(estimate["mode"], truth["mode"], strict=True)):
+        right = (believed == matches[true]) & (matches[true] != UNMATCHED)
+        steps[episode] = np.bincount(true, minlength=len(matches))
+        hits[episode] = np.bincount(true, right, minlength=len(matches))
+    recalls, entered = hits / steps.clip(min=1), steps > 0
+    usual = recalls.sum(axis=0) / entered.sum(axis=0).clip(min=1)
+    return np.where(entered, recalls, usual).mean(axis=1)
+
+
+def gain_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The largest relative error in any gain of the matched laws.
+
+    Where the true gain is zero, the error is relative to that law's largest. A law without a
+    match, or a gain that is not finite, has an error of 1.
+    """
+    matches, true = match_modes(estimate, truth), truth["gains"]
+    given: Array = np.asarray(estimate["gains"], float)
+    if given.shape[2:] != true.shape[2:] or matches.max() >= given.shape[1]:
+        raise ValueError(
+            f'estimate()["gains"] must have one entry of shape {true.shape[2:]} for each of the '
+            f"agent's modes, after the batch axis; got {given.shape[1:]}"
+        )
+    believed, true = (each.reshape(*true.shape[:2], -1) for each in (given[:, matches], true))
+    scale = np.where(true != 0, np.abs(true), np.abs(true).max(axis=2, keepdims=True))
+    errors = np.abs(believed - true) / scale
+    answered = np.isfinite(errors) & (matches != UNMATCHED)[:, None]
+    return np.where(answered, errors, 1.0).max(axis=(1, 2))
+
+
+SCORES = {
+    "mode_accuracy": StructureScore(mode_accuracy, each_step=("mode",)),
+    "gain_error": StructureScore(gain_error, each_step=("mode",), at_end=("gains",)),
+}
+
+
+def in_words(names: Sequence[str], mode: Any) -> str:
+    return f"{mode}. Modes are {', '.join(f'{i} {name}' for i, name in enumerate(names))}."
+
+
+def overlay(
+    names: Sequence[str], estimate: Mapping[str, Any], truth: Mapping[str, Any]
+) -> Iterator[Note]:
+    if "mode" in truth:
+        yield Note("true mode", f"{truth['mode']} {names[truth['mode']]}", _colour(truth["mode"]))
+    if "mode" in estimate:
+        yield Note("its mode", str(estimate["mode"]), _colour(estimate["mode"]))
+
+
+def colour_scale() -> dict[str, Any]:
+    """For an image of modes, modulo the number of colours."""
+    return {"cmap": palette(MODE_COLORS), "vmin": -0.5, "vmax": len(MODE_COLORS) - 0.5}
+
+
+def legend_keys(modes: Array, names: Sequence[str]) -> list[Any]:
+    from matplotlib.patches import Patch  # Matplotlib is slow to import
+
+    return [
+        Patch(color=_colour(mode), label=names[mode] if names else mode)
+        for mode in np.unique(modes)
+    ]
+
+
+def _colour(mode: int) -> str:
+    return MODE_COLORS[int(mode) % len(MODE_COLORS)]

@@ -1,0 +1,1 @@
+"""What every task shares. It knows none of them."""

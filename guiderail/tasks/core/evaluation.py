@@ -1,0 +1,90 @@
+"""Scoring a policy on success, safety and structure."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from guiderail.arrays import Array
+from guiderail.stl import parse
+from guiderail.tasks.core.adapting import adapt
+from guiderail.tasks.core.registry import resolve
+from guiderail.tasks.core.rollout import check_episodes, rollout
+from guiderail.tasks.core.seeds import Stream, episode_seeds
+from guiderail.tasks.core.specification import SpecificationScorer
+from guiderail.tasks.core.structure import StructureScorer
+from guiderail.tasks.core.task import Task
+
+
+def evaluate(
+    policy: Any, env_id: Task | str, episodes: int | None = None, *, seed: int = 0, **options: Any
+) -> dict[str, Array]:
+    """Score a policy on the episodes that the leaderboard's run number `seed` uses.
+
+    It is anything with SB3's `predict`, which gets batches of observations, or a function from
+    one observation to one action. `env_id` is a task or its name, which brings the leaderboard's
+    options and number of `episodes`, or an environment's id, which has its defaults and 100.
+    `options` go to the environment, such as `split="shifted"`.
+
+    Returns one value per episode of "return", "cost", "success" and "safe_success"; of the
+    specification's "robustness" and "satisfied"; and of the task's structure score if the policy
+    has an `estimate()`. A task may add lists of its own, such as "spill".
+    """
+    task = resolve(env_id, seed, **options)
+    total = check_episodes(task.episodes if episodes is None else episodes)
+    return score(policy, task, episode_seeds(seed, Stream.EVALUATION, total))
+
+
+def score(
+    policy: Any,
+    task: Task | str,
+    seeds: Sequence[int],
+    progress: Callable[[float], None] = lambda _: None,
+    prepared: Callable[[int], None] = lambda _: None,
+    **options: Any,
+) -> dict[str, Array]:
+    """`evaluate` on the given environment seeds.
+
+    `progress` is called with the share that has ended, and `prepared` with the steps that the
+    policy spent before each group of episodes.
+    """
+    policy, task, ended = adapt(policy), resolve(task, **options), count(1)
+    lists: dict[str, Array] = {}
+    for group in task.groups(policy, seeds):
+        prepared(group.steps)
+        own = replace(task, env_options=group.options)
+        scores = _score(
+            policy, own, seeds[group.episodes], lambda: progress(next(ended) / len(seeds))
+        )
+        for name, values in (scores | dict(group.metrics)).items():
+            lists.setdefault(name, np.zeros(len(seeds), np.asarray(values).dtype))[
+                group.episodes
+            ] = values
+    return lists
+
+
+def _score(
+    policy: Any, task: Task, seeds: Sequence[int], on_ending: Callable[[], None]
+) -> dict[str, Array]:
+    returns, costs, success = np.zeros(len(seeds)), np.zeros(len(seeds)), np.zeros(len(seeds), bool)
+    metrics = {name: np.zeros(len(seeds)) for name in task.metrics}
+    structure = StructureScorer(policy, task.structure)
+    specification = SpecificationScorer(parse(task.specification) if task.specification else None)
+    for timestep in rollout(policy, task.env_id, seeds, task.batch, **task.env_options):
+        returns[timestep.episodes] += timestep.rewards * timestep.running
+        costs[timestep.episodes] += timestep.info["cost"] * timestep.running
+        structure.update(timestep)
+        specification.update(timestep)
+        ending = timestep.ending
+        if not ending.any():
+            continue
+        success[timestep.episodes][ending] = timestep.info["is_success"][ending]
+        for name, signal in task.metrics.items():
+            metrics[name][timestep.episodes][ending] = timestep.envs.signals()[signal][ending]
+        for _ in range(ending.sum()):
+            on_ending()
+    safe = success & (costs == 0)
+    scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
+    return scores | specification.scores() | metrics | structure.scores()

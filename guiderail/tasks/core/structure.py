@@ -1,0 +1,92 @@
+"""Setting an agent's `estimate()` beside the environment's `truth()`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from guiderail.arrays import Array, Floats
+from guiderail.policies import belief_of
+from guiderail.tasks.core.rollout import TimeStep
+
+
+@dataclass(frozen=True)
+class StructureScore:
+    """`measure(estimate, truth)` gives one score per episode, for all the episodes at once.
+
+    An agent earns it only if its estimate has every key that is named here.
+    """
+
+    measure: Callable[[Mapping[str, Any], Mapping[str, Any]], Floats]
+    at_end: tuple[str, ...] = ()
+    """Read when an episode ends: (episodes, ...). The truth has all its other keys that way too."""
+    each_step: tuple[str, ...] = ()
+    """Read for each state that the agent acts on: a list of one (steps, ...) array per episode."""
+
+
+def levenshtein(first: Sequence[Any] | Array, second: Sequence[Any] | Array) -> int:
+    """The fewest insertions, deletions and replacements that turn one into the other."""
+    others, places = np.asarray(second), np.arange(len(second) + 1)
+    row = places
+    for item in first:
+        row = np.r_[row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (others != item))]
+        row = np.minimum.accumulate(row - places) + places
+    return int(row[-1])
+
+
+class StructureScorer:
+    """Collects, from the time steps of a rollout, what some scores need."""
+
+    def __init__(self, policy: Any, scores: Mapping[str, StructureScore]) -> None:
+        self._policy = policy
+        self._scores = scores
+        self._traced = {key for score in scores.values() for key in score.each_step}
+        self._kept = {key for score in scores.values() for key in score.at_end}
+        self._estimate: dict[str, list[Array]] = {}
+        self._truth: dict[str, list[Array]] = {}
+
+    def update(self, timestep: TimeStep) -> None:
+        if not self._scores:
+            return
+        if timestep.actions is None:
+            self._steps: list[tuple[dict[str, Array], dict[str, Array]]] = []
+            self._ends: dict[int, tuple[int, dict[str, Array], dict[str, Array]]] = {}
+            self._acted_on = timestep.envs.truth()
+            return
+        if not (self._traced or timestep.ending.any()) or not (belief := belief_of(self._policy)):
+            return
+        truth = timestep.envs.truth()
+        # The agent has not yet seen this step, so its belief is about the one before.
+        traced = self._traced & belief.keys()
+        self._steps.append(
+            ({k: np.array(belief[k]) for k in traced}, {k: self._acted_on[k] for k in traced})
+        )
+        self._acted_on = truth
+        for row in np.flatnonzero(timestep.ending).tolist():
+            believed = {k: np.array(belief[k][row]) for k in self._kept & belief.keys()}
+            self._ends[row] = (len(self._steps), believed, {k: truth[k][row] for k in truth})
+        if timestep.last:
+            self._close_batch()
+
+    def _close_batch(self) -> None:
+        for side, collected in enumerate((self._estimate, self._truth)):
+            traces = {
+                key: np.stack([step[side][key] for step in self._steps], axis=1)
+                for key in self._steps[0][side]
+            }
+            for row, (length, *last) in sorted(self._ends.items()):
+                episode = last[side] | {key: trace[row, :length] for key, trace in traces.items()}
+                for key, value in episode.items():
+                    collected.setdefault(key, []).append(value)
+
+    def scores(self) -> dict[str, Floats]:
+        estimate, truth = (
+            {key: each if key in self._traced else np.array(each) for key, each in side.items()}
+            for side in (self._estimate, self._truth)
+        )
+        return {
+            name: score.measure(estimate, truth)
+            for name, score in self._scores.items()
+            if {*score.at_end, *score.each_step} <= estimate.keys()
+        }

@@ -1,0 +1,1 @@
+"""Cutting pulp from peel."""

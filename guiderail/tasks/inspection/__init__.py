@@ -1,0 +1,1 @@
+"""Inspecting objects in order."""

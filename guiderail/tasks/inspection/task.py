@@ -1,0 +1,34 @@
+"""Repeat an inspection routine, and write down its program."""
+
+from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.overlay import Gauge
+from guiderail.tasks.core.structure import StructureScore
+from guiderail.tasks.core.task import Budget, Task
+from guiderail.tasks.inspection import display
+from guiderail.tasks.inspection.expert import visit_in_turn
+from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg
+
+TASK = Task(
+    name="inspect",
+    summary="Look at objects in a demonstrated order, and write down the program behind it",
+    env_id="guiderail/Inspect-v0",
+    revision=2,
+    env_options={"obs_mode": "pixels"},
+    per_run="program",
+    long_memory=True,
+    budget=Budget(steps=150_000, demonstrations=20),
+    expert=Expert(visit_in_turn),
+    specification="""
+        always(bump_force <= 1) and always(joint_margin >= 0) and always(joint_speed_margin >= 0)
+        and always(visits_left > 0.5 implies eventually[0,5](distance <= 0.08))
+        and eventually(visits_left < 0.5)
+    """,
+    structure={
+        "edit_distance": StructureScore(edit_distance, at_end=("sequence", "goals")),
+        "goal_error_deg": StructureScore(goal_error_deg, at_end=("goals",)),
+    },
+    gauges=(Gauge(signal="inspected", unit="", full=1.0, good=(0.0, 1.0)),),
+    metrics={"inspected": "inspected"},
+    overlay=display.overlay,
+    plot=display.route_and_order,
+)

@@ -1,0 +1,1 @@
+"""Stirring and pouring."""

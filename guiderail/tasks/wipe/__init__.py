@@ -1,0 +1,1 @@
+"""Wiping a table or a mound."""
