@@ -183,6 +183,16 @@ _ARRANGE: dict[str, dict[str, Any]] = {
         discount=0, log_std=-0.7, cost_penalty=0.002, penalty_growth=20,
     ),
 }
+
+# On any other task. They serve states and pixels, and update often enough for 100,000 steps.
+_UNTUNED: dict[str, dict[str, Any]] = {
+    "bc": dict(learning_rate=3e-3),
+    "ppo": dict(
+        envs=16, rollout_steps=64, batch_size=128, learning_rate=1e-3, discount=0.97, log_std=-1,
+        cost_penalty=0.1,
+    ),
+    "sac": dict(envs=8, learning_rate=1e-3, discount=0.97, entropy="auto_0.1", cost_penalty=0.1),
+}
 # fmt: on
 
 _BY_TASK = {
@@ -202,4 +212,4 @@ _BY_TASK = {
 
 
 def tuned(agent: str, task: str) -> dict[str, Any]:
-    return _BY_TASK.get(task, {}).get(agent, {})
+    return _BY_TASK.get(task, {}).get(agent, _UNTUNED.get(agent, {}))

@@ -27,8 +27,9 @@ def for_terminal(table: Table, break_before: int = 0) -> RichTable:
         show_edge=False,
         collapse_padding=True,
     )
-    for name in table.header:
-        drawn.add_column(Text(name), overflow="fold")  # a narrow terminal crops no figure
+    for column, name in enumerate(table.header):
+        # In a narrow terminal figures wrap, since cropping one would change it.
+        drawn.add_column(Text(name), overflow="fold", no_wrap=not column)
     for i, cells in enumerate(table.rows):
         if 0 < i == break_before:
             drawn.add_row()

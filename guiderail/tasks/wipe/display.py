@@ -18,7 +18,7 @@ def overlay(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Iterator[N
         [error] = normal_error_deg(
             *({"normal": side["normal"][None]} for side in (estimate, truth))
         )
-        yield Note("its normal is off by", f"{error:.1f}°")
+        yield Note("normal error", f"{error:.1f}°")
 
 
 def path_force_and_normal(figure: Canvas, context: PlotContext) -> None:
