@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 import torch
 
 import guiderail
+from guiderail import Budget
 from guiderail.agents import agent_class, agents_for
 from guiderail.agents.baselines.history import FrameStack, History, HistorySettings
 from guiderail.agents.baselines.reinforcement import CostPenalty
@@ -47,6 +49,17 @@ def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
     np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
 
 
+def test_the_kept_actor_of_sac_from_pixels_acts_as_sb3s_model_does():
+    task = replace(TASKS["cartpole"], budget=Budget(steps=2_200))
+    agent, counter = agent_class("sac", task)(problem_for(task, 0)), BudgetCounter(task.budget)
+    model = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
+    assert model._n_updates > 0
+    observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
+    stack = agent.frames(20).push(observations, None, np.ones(20, bool))
+    expected = model.predict(stack, deterministic=True)[0]
+    np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
+
+
 # One task of each family, unless an agent has only the other.
 TWINS = {
     "wipe-curved": "wipe",
@@ -55,7 +68,10 @@ TWINS = {
     "suitcase": "pendulum",
 }
 ROWS = [
-    (t, a) for t in TASKS for a in agents_for(t) if t not in TWINS or a not in agents_for(TWINS[t])
+    (t, a)
+    for t in TASKS
+    for a in agents_for(t)
+    if (t not in TWINS or a not in agents_for(TWINS[t])) and (t, a) != ("collect-wood", "sac")
 ]
 MOST = {"simulations": 8, "particles": 200, "pours": 2, "epochs": 2, "updates": 10}
 

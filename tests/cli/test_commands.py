@@ -8,7 +8,7 @@ import pytest
 
 from guiderail.agents import AGENTS
 from guiderail.bench.running import datasets
-from guiderail.bench.video import recording as video
+from guiderail.bench.video import encoding as video
 from guiderail.tasks import TASKS
 
 pytestmark = pytest.mark.slow
@@ -29,7 +29,7 @@ def test_list_names_every_task_and_agent(cli):
         ("train wipe", "list, bench, report, verify"),
         ("explain wipe --agent dqn", "null-space"),
         ("explain wipe --agent ppo", "guiderail bench wipe --agent ppo"),
-        ("explain wipe --agent zero --plot a.png", "pendulum, suitcase"),
+        ("explain pour --agent zero --plot a.png", "neither pour nor zero has one"),
         ("explain pendulum --agent zero --plot a.bmp", ".png, .svg"),
         ("video wipe --agent zero --out a.avi", ".mp4, .gif"),
         ("video wipe --agent zero --out a.gif --split hard", "standard, shifted"),

@@ -12,7 +12,7 @@ import minari
 import numpy as np
 import pytest
 
-from guiderail.bench.video import recording as video
+from guiderail.bench.video import encoding as video
 
 pytestmark = pytest.mark.slow
 

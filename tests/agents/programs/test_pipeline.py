@@ -6,6 +6,7 @@ from scipy.ndimage import center_of_mass
 from scipy.optimize import least_squares
 
 import guiderail
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.programs import (
     Grounding,
     Motion,
@@ -21,6 +22,7 @@ from guiderail.agents.programs import (
     saliency_prior,
     upcoming_prior,
 )
+from guiderail.agents.programs.agent import Programmed
 from guiderail.agents.switching import find_laws
 from guiderail.bench.video.recording import frames
 from guiderail.envs.inspection.environment import NAMES
@@ -224,8 +226,9 @@ def test_a_user_adds_a_goal_edits_saves_and_runs(routine, tmp_path):
 
 
 def test_a_video_highlights_the_line_that_runs(routine):
-    short = routine.edited('execute("red")\n\nexecute("blue")')
     task = TASK.for_run(["red", "blue"])
+    short = Programmed(problem_for(TASK, 0))
+    short.routine = routine.edited('execute("red")\n\nexecute("blue")')
     timesteps = rollout(short, task.env_id, [0], render_mode="rgb_array", **task.env_options)
     pictures = list(frames(short, task, timesteps, "mine", lambda _: None))
     lit = [np.flatnonzero((p[:100, 14] == (240, 185, 70)).all(axis=1)) for p in pictures[1::8]]
