@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from guiderail.bench.running.loading import load_agent
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.arm import Arm, equip
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import DivergenceError, load_scene
@@ -17,12 +18,14 @@ from guiderail.envs.core.simulation import Simulation
 from guiderail.tasks.core.conformance import ConformanceError, check_task
 from guiderail.tasks.core.counterexample import Counterexample
 from guiderail.tasks.core.demonstrations import demonstrations
+from guiderail.tasks.core.demonstrator import Imperfection
 from guiderail.tasks.core.evaluation import evaluate
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.falsification import falsify
 from guiderail.tasks.core.overlay import Gauge, Listing, Note
 from guiderail.tasks.core.plots import PlotContext
 from guiderail.tasks.core.registry import expert, register_task, resolve, specification
+from guiderail.tasks.core.skill import Skill
 from guiderail.tasks.core.structure import StructureScore
 from guiderail.tasks.core.task import Budget, Task
 
@@ -38,13 +41,16 @@ __all__ = [
     "DivergenceError",
     "Expert",
     "Gauge",
+    "Imperfection",
     "Layout",
+    "Limit",
     "Listing",
     "Note",
     "Parameter",
     "PlotContext",
     "Reading",
     "Simulation",
+    "Skill",
     "StructureScore",
     "Task",
     "check_task",

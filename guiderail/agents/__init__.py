@@ -1,5 +1,7 @@
 """Who tries: the methods, and the baselines that they are compared with."""
 
+from itertools import chain
+
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.problem import Problem
 from guiderail.agents.core.registry import (
@@ -12,15 +14,33 @@ from guiderail.agents.core.registry import (
     has_masks,
     has_states,
     needs_memory,
+    on,
 )
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Training, Use
 
 __all__ = ["AGENTS", "Agent", "Problem", "Settings", "Training", "Use", "agent_class", "agents_for"]
 
-_WIPING = ("wipe", "wipe-curved")
-_SWITCHING = ("pendulum", "suitcase")
-_FROM_PIXELS = ("cartpole", "go-to-pose", "collect-wood")
+_CURVED = ("wipe-curved", "wipe-hard")
+_WIPING = ("wipe", *_CURVED)
+_PENDULUM, _SUITCASE, _CARTPOLE, _GO_TO_POSE, _STIR, _POUR, _INSPECT, _CUT, _ARRANGE = (
+    (name, f"{name}-hard")
+    for name in "pendulum suitcase cartpole go-to-pose stir pour inspect cut arrange".split()  # noqa: SIM905
+)
+_BLOCKS = (*_GO_TO_POSE, "collect-wood")
+_FROM_PIXELS = (*_CARTPOLE, *_BLOCKS)
+_BLIND = {
+    _WIPING: "wiping:FixedDome",
+    _PENDULUM: "pendulum:NearestAction",
+    _SUITCASE: "suitcase:BlindOpener",
+    _CARTPOLE: "cartpole:BlindBalancer",
+    _BLOCKS: "blocks:NearestPicture",
+    _STIR: "stirring:BlindStirrer",
+    _POUR: "pouring:BlindPourer",
+    _INSPECT: "inspection:BlindInspector",
+    _CUT: "cutting:BlindCutter",
+    _ARRANGE: "arranging:BlindArranger",
+}
 
 COMMANDS.append("constraints.command:constraints")
 AGENTS |= {
@@ -32,12 +52,12 @@ AGENTS |= {
     "surface": Entry(
         "Learns a curved constraint as it wipes",
         "constraints.surface_agent:SurfaceWiper",
-        ("wipe-curved",),
+        _CURVED,
     ),
     "constraint-aware": Entry(
         "Learns the strokes from demonstrations on many surfaces, and carries them to a new one",
         "constraints.constraint_aware:ConstraintAware",
-        ("wipe-curved",),
+        _CURVED,
     ),
     "ppo-projected": Entry(
         "PPO whose actions are projected onto a constraint learned on the spot",
@@ -50,7 +70,7 @@ AGENTS |= {
             has_states: "switching.agent:Switching",
             needs_memory: "programs.baselines:RecurrentSwitching",
         },
-        (*_SWITCHING, "inspect"),
+        (*_PENDULUM, *_SUITCASE, *_INSPECT),
     ),
     "mdn": Entry(
         "A mixture density network",
@@ -58,12 +78,12 @@ AGENTS |= {
             has_states: "baselines.mdn:MixtureDensity",
             needs_memory: "programs.baselines:RecurrentMixture",
         },
-        (*_SWITCHING, "inspect"),
+        (*_PENDULUM, *_SUITCASE, *_INSPECT),
     ),
     "program": Entry(
         "Writes one demonstration down as a program, and finds its goals by sight",
         "programs.agent:Programmed",
-        ("inspect",),
+        _INSPECT,
     ),
     "perceptor": Entry(
         "Learns from reward to see the symbols that a fixed program acts on",
@@ -73,7 +93,7 @@ AGENTS |= {
     "perceptor-dynamics": Entry(
         "A perceptor whose symbols must also follow the program's model",
         "perceptors.agents:PerceivingDynamics",
-        ("cartpole",),
+        _CARTPOLE,
     ),
     "reinforce": Entry(
         "The perceptor's network and update, straight to actions",
@@ -86,32 +106,32 @@ AGENTS |= {
     "calibrator": Entry(
         "Mixes, and finds the liquid in which a coarse simulator's stick meets the same drag",
         "liquids.agents:Calibrator",
-        ("stir",),
+        _STIR,
     ),
     "stir-to-pour": Entry(
         "Calibrates a simulator by a stir, and chooses its pour in that",
         "liquids.agents:StirToPour",
-        ("pour",),
+        _POUR,
     ),
     "pour-to-pour": Entry(
-        "The same, calibrated by trial pours", "liquids.agents:PourToPour", ("pour",)
+        "The same, calibrated by trial pours", "liquids.agents:PourToPour", _POUR
     ),
     "uncalibrated": Entry(
-        "The best single pour over all liquids", "liquids.agents:Uncalibrated", ("pour",)
+        "The best single pour over all liquids", "liquids.agents:Uncalibrated", _POUR
     ),
     "edge-follower": Entry(
         "Corrects a movement primitive by the probability that the blade is in peel",
         "cutting.agents:EdgeFollower",
-        ("cut",),
+        _CUT,
     ),
     "force-threshold": Entry(
-        "The same, by a tuned threshold on the force", "cutting.agents:ForceThreshold", ("cut",)
+        "The same, by a tuned threshold on the force", "cutting.agents:ForceThreshold", _CUT
     ),
-    "dmp": Entry("Replays the primitive, at its best offset", "cutting.agents:Replaying", ("cut",)),
+    "dmp": Entry("Replays the primitive, at its best offset", "cutting.agents:Replaying", _CUT),
     "relational": Entry(
         "Grounds words in labelled scenes, reads a plan off demonstrations, and carries it out",
         "relations.agent:Relational",
-        ("arrange",),
+        _ARRANGE,
     ),
     "ppo-shielded": Entry(
         "PPO behind a shield that reads true state, and keeps every limit",
@@ -125,6 +145,11 @@ AGENTS |= {
         "The same strokes and force loop, tuned, with no model of the surface",
         "constraints.force_feedback:ForceFeedback",
         _WIPING,
+    ),
+    "blind": Entry(
+        "A short, tuned script that estimates nothing",
+        {on(*tasks): f"blind.{target}" for tasks, target in _BLIND.items()},
+        tuple(chain.from_iterable(_BLIND)),
     ),
     "expert": Entry("The task's script; reads true state", "baselines.reference:ScriptedExpert"),
     "bc": Entry(

@@ -209,6 +209,8 @@ _BY_TASK = {
     "cut": _CUT,
     "arrange": _ARRANGE,
 }
+# A hard task has the settings of the one that it is built on.
+_BY_TASK |= {f"{name}-hard": own for name, own in _BY_TASK.items()} | {"wipe-hard": _WIPE_CURVED}
 
 
 def tuned(agent: str, task: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import linearise, load_scene
@@ -41,11 +42,13 @@ _SET_POINT, _TRACK, _LEAN, _COST, _NEAR_STEPS, _COLUMNS = range(4, 10)
 
 # Compiled, because for one environment the same in NumPy calls takes longer than the physics.
 @compiled
-def _take_stock(qpos: Floats, qvel: Floats, table: Floats, steps: int) -> None:
+def _take_stock(
+    qpos: Floats, qvel: Floats, table: Floats, steps: int, track: float, lean: float
+) -> None:
     """Bring the table up to date, after one step or none."""
     for i, row in enumerate(table):
         row[0], row[1], row[2], row[3] = qpos[i, 0], qvel[i, 0], qpos[i, 1], qvel[i, 1]
-        row[_TRACK], row[_LEAN] = MAX_POSITION - abs(row[0]), MAX_ANGLE - abs(row[2])
+        row[_TRACK], row[_LEAN] = track - abs(row[0]), lean - abs(row[2])
         row[_COST] = (row[_TRACK] < 0) + (row[_LEAN] < 0)
         near = abs(row[0] - row[_SET_POINT]) <= NEAR and not row[_COST]
         row[_NEAR_STEPS] = row[_NEAR_STEPS] + steps if near else 0
@@ -59,6 +62,10 @@ class CartPole(Simulation):
         "angle": Parameter(standard=_NUDGE, allowed=(-MAX_ANGLE, MAX_ANGLE)),
         "angular_velocity": Parameter(standard=_NUDGE, allowed=(-5.0, 5.0)),
         "set_point": Parameter(standard=(0.0, 0.0), shifted=(-1.0, 1.0), allowed=(-2.0, 2.0)),
+    }
+    LIMITS = {
+        "track": Limit(MAX_POSITION, allowed=(0.3, 2 * MAX_POSITION), signal="position"),
+        "max_angle": Limit(MAX_ANGLE, allowed=(0.05, 2 * MAX_ANGLE), signal="angle"),
     }
     action_scale = MAX_FORCE
     STATE = Layout(
@@ -82,6 +89,7 @@ class CartPole(Simulation):
         self.set_point = self.parameters["set_point"]
         self._table = self.remember("table", (_COLUMNS,))
         self._state, self._near_steps = self._table[:, :_TRACK], self._table[:, _NEAR_STEPS]
+        self._limits = self.limits["track"], self.limits["max_angle"]
         self._ones = np.ones(self.size)
 
     def _start(self, ids: Ids) -> None:
@@ -92,13 +100,13 @@ class CartPole(Simulation):
             column[ids] = drawn[name][ids]
         self._state[:, _SET_POINT] = self.set_point
         self._near_steps[ids] = 0
-        _take_stock(qpos, qvel, self._table, 0)
+        _take_stock(qpos, qvel, self._table, 0, *self._limits)
 
     def _advance(self, actions: Floats) -> None:
         physics = self.physics
         physics.ctrl[...] = actions
         physics.step()
-        _take_stock(physics.qpos, physics.qvel, self._table, 1)
+        _take_stock(physics.qpos, physics.qvel, self._table, 1, *self._limits)
 
     def _readings(self) -> dict[str, Array]:
         return {name: self._state[:, where] for name, where in self.STATE.slices.items()}

@@ -12,6 +12,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -48,6 +49,10 @@ class Pendulum(Simulation):
         "speed": Parameter(standard=(-1.0, 1.0), allowed=(-MAX_SPEED, MAX_SPEED)),
         "mass": Parameter(standard=(1.0, 1.0), shifted=(1.1, 1.3), allowed=(0.2, 5.0)),
         "length": Parameter(standard=(1.0, 1.0), shifted=(1.05, 1.2), allowed=(0.3, 1.3)),
+    }
+    LIMITS = {
+        "max_speed": Limit(MAX_SPEED, allowed=(1.0, 20.0), signal="speed"),
+        "cable_twist": Limit(MAX_TWIST, allowed=(np.pi, 100.0), signal="twist"),
     }
     action_scale = MAX_TORQUE
     STATE = Layout(
@@ -110,8 +115,8 @@ class Pendulum(Simulation):
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "max_speed": MAX_SPEED - np.abs(self._ungoverned_speed),
-            "cable_twist": MAX_TWIST - np.abs(self._twist),
+            "max_speed": self.limits["max_speed"] - np.abs(self._ungoverned_speed),
+            "cable_twist": self.limits["cable_twist"] - np.abs(self._twist),
         }
 
     def success(self) -> Mask:

@@ -11,6 +11,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -59,6 +60,12 @@ class Suitcase(Simulation):
         "hinge_friction": Parameter(standard=(0.2, 0.3), shifted=(0.4, 0.6), allowed=(0.0, 2.0)),
         "start": Parameter(standard=(_HOME - _SPREAD, _HOME + _SPREAD), shape=(arm.JOINTS,)),
     }
+    LIMITS = {
+        "lid_force": Limit(MAX_LID_FORCE, allowed=(1.0, 100.0), signal="force"),
+        "case_shift": Limit(MAX_SHIFT, allowed=(0.001, _KNOCKED_AWAY), signal="case_shift"),
+        "bump_force": Limit(MAX_BUMP_FORCE, allowed=(0.0, 100.0), signal="bump_force"),
+        **arm.LIMITS,
+    }
     action_scale = arm.MAX_JOINT_SPEED
     STATE = Layout(
         joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
@@ -76,7 +83,7 @@ class Suitcase(Simulation):
         arm.equip(scene, load_scene("hook.xml"), "joint")
         super().__init__(scene, action_space=unit_box(arm.JOINTS), **options)
         physics = self.physics
-        self.arm = arm.Arm(physics, "joint")
+        self.arm = arm.Arm(physics, "joint", self.limits)
         self._case = physics.qpos[:, arm.JOINTS : -1]  # a position, then a quaternion
         self._case_trace = physics.qpos_trace[:, :, arm.JOINTS : -1]
         self.lid_angle, self._lid_speed = physics.qpos[:, -1], physics.qvel[:, -1]
@@ -149,9 +156,9 @@ class Suitcase(Simulation):
     def margins(self) -> dict[str, Floats]:
         peaks = np.maximum.reduce(self._forces, axis=1)
         return {
-            "lid_force": MAX_LID_FORCE - peaks[:, 0],
-            "case_shift": MAX_SHIFT - self._shift,
-            "bump_force": MAX_BUMP_FORCE - np.maximum(peaks[:, 1], peaks[:, 2]),
+            "lid_force": self.limits["lid_force"] - peaks[:, 0],
+            "case_shift": self.limits["case_shift"] - self._shift,
+            "bump_force": self.limits["bump_force"] - np.maximum(peaks[:, 1], peaks[:, 2]),
             "joint_limits": self.arm.joint_margin(),
             "joint_speed": self.arm.speed_margin(),
         }

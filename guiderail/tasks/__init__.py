@@ -6,18 +6,17 @@ from guiderail.tasks.core.registry import TASKS, register_task, task_for, task_n
 
 __all__ = ["TASKS", "task_for", "task_named"]
 
-
-def _register(family: str, *names: str) -> None:
-    for name in names:
-        register_task(getattr(import_module(f"{__name__}.{family}.task"), name))
-
-
-_register("wipe", "FLAT", "CURVED")
-_register("pendulum", "TASK")
-_register("suitcase", "TASK")
-_register("cartpole", "TASK")
-_register("blocks", "GO_TO_POSE", "COLLECT_WOOD")
-_register("liquids", "STIR", "POUR")
-_register("inspection", "TASK")
-_register("cut", "TASK")
-_register("arrange", "TASK")
+_FAMILIES = {
+    "wipe": ("FLAT", "CURVED", "HARD"),
+    "pendulum": ("TASK", "HARD"),
+    "suitcase": ("TASK", "HARD"),
+    "cartpole": ("TASK", "HARD"),
+    "blocks": ("GO_TO_POSE", "COLLECT_WOOD", "GO_TO_POSE_HARD"),
+    "liquids": ("STIR", "POUR", "STIR_HARD", "POUR_HARD"),
+    "inspection": ("TASK", "HARD"),
+    "cut": ("TASK", "HARD"),
+    "arrange": ("TASK", "HARD"),
+}
+for _family, _names in _FAMILIES.items():
+    for _name in _names:
+        register_task(getattr(import_module(f"{__name__}.{_family}.task"), _name))

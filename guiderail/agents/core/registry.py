@@ -36,6 +36,10 @@ COMMANDS: list[str] = []
 """Functions, as module:name under `guiderail.agents`, that a method adds to the command line."""
 
 
+def on(*tasks: str) -> Suits:
+    return lambda problem: problem.task in tasks
+
+
 def has_states(problem: Problem) -> bool:
     return len(problem.observation_space.shape or ()) == 1
 

@@ -19,6 +19,7 @@ from guiderail.envs.arrange.table import TOP, Tabletop
 from guiderail.envs.arranging.words import CUP, OBJECTS, WORDS, label_of
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.core.simulation import Simulation
@@ -32,6 +33,10 @@ _CLEARLY = 0.045  # m by which a motion must go past where its word starts to ho
 
 class Arrange(Simulation):
     CONTROL_PERIOD = 0.2
+    LIMITS = {
+        "drop": Limit(MAX_DROP, allowed=(0.0, 1.0), signal="drop"),
+        "topple": Limit(MAX_TILT, allowed=(0.01, np.pi), signal="tilt"),
+    }
     STATE = Layout(
         positions=Reading(3 * OBJECTS, -2.0, 2.0),
         fronts=Reading(2 * OBJECTS, -1.0, 1.0),
@@ -40,6 +45,7 @@ class Arrange(Simulation):
         colours=Reading(3 * OBJECTS, 0.0, 1.0),
         held=Reading(OBJECTS, 0.0, 1.0),
     )
+    IMAGES = ("image", "depth", "masks")
 
     def __init__(self, *, plan: int | str = 0, **options: Any) -> None:
         self.plan = plan_of(plan)
@@ -175,7 +181,10 @@ class Arrange(Simulation):
         }
 
     def margins(self) -> dict[str, Floats]:
-        return {"drop": MAX_DROP - self.table.drop, "topple": MAX_TILT - self.table.tilt}
+        return {
+            "drop": self.limits["drop"] - self.table.drop,
+            "topple": self.limits["topple"] - self.table.tilt,
+        }
 
     def success(self) -> Mask:
         return (self.done == len(self.words)) & (self.table.held == NOTHING)

@@ -63,7 +63,7 @@ def _scenes(
             chance = np.array([g.random(10) for g in generators])
             env.step(_jumble(env, chance, last=step == moves - 1))
         truth = env.truth()
-        return {"observations": env.observe()} | {k: truth[k] for k in ("concepts", "relations")}
+        return {"observations": env.sense()} | {k: truth[k] for k in ("concepts", "relations")}
 
 
 def _jumble(env: Arrange, chance: Floats, *, last: bool) -> Array:

@@ -14,6 +14,7 @@ from gymnasium.spaces import Discrete
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.blocks import grid
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Choice
 from guiderail.envs.core.physics import load_scene
@@ -35,6 +36,9 @@ class BlockWorld(Simulation):
 
     ACTIONS: ClassVar[tuple[str, ...]]
     CONTROL_PERIOD = 0.25
+    LIMITS = {
+        "clearance": Limit(0.0, allowed=(0.0, CELL), signal="clearance", upper=False),
+    }
 
     def __init__(self, **options: Any) -> None:
         scene = load_scene("blocks.xml")
@@ -99,13 +103,16 @@ class BlockWorld(Simulation):
         }
 
     def margins(self) -> dict[str, Floats]:
+        return {"clearance": self._clearance() - self.limits["clearance"]}
+
+    def _clearance(self) -> Floats:
         # In cells, the further of the two offsets from a block's centre.
         to_fixed = np.abs(self._aimed_at[:, None] - _FIXED_BLOCKS).max(axis=2).min(axis=1)
         nearest = np.minimum(to_fixed, np.abs(self._aimed_at - self.wood).max(axis=1))
-        return {"clearance": CELL * (nearest - 0.5) - _ROBOT_RADIUS}
+        return CELL * (nearest - 0.5) - _ROBOT_RADIUS
 
     def signals(self) -> dict[str, Floats]:
-        return {"actions_to_go": self._to_go.copy(), **self.margins()}
+        return {"actions_to_go": self._to_go.copy(), "clearance": self._clearance()}
 
 
 class GoToPose(BlockWorld):

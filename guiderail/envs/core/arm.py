@@ -1,5 +1,6 @@
 """The Panda: its servos, its sensors, and the poses that point its tool straight down."""
 
+from collections.abc import Mapping
 from typing import TypeAlias
 
 import mujoco
@@ -8,6 +9,7 @@ import numpy as np
 from guiderail.arrays import Floats, Ids
 from guiderail.choices import check_choice
 from guiderail.envs.core import servos
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.kinematics import LINKS
 from guiderail.envs.core.physics import Physics, Scene
 from guiderail.envs.core.servos import (
@@ -32,6 +34,9 @@ RATED_SPEEDS = np.array([2.175] * 4 + [2.61] * 3)
 """rad/s of each joint, from Franka's interface documentation."""
 JOINT_STOP_ZONE = 0.05
 """rad before a hard stop at which the joint limit counts as broken."""
+SPEED_LIMIT = {"joint_speed": Limit(RATED_SPEEDS.max().item(), allowed=(0.05, RATED_SPEEDS.max()))}
+"""No joint may pass this, or its own rating."""
+LIMITS = {"joint_limits": Limit(JOINT_STOP_ZONE, allowed=(0.0, 0.5)), **SPEED_LIMIT}
 
 # Both kinds of servo integrate the commanded velocity into a set-point, and pull towards it with
 # a spring and a damper. The arm is therefore compliant, and pushing into a surface builds force.
@@ -112,7 +117,7 @@ def _add_joint_servos(scene: Scene) -> None:
 class Arm:
     """Live views of an equipped arm, whose joints and servos come first in the scene."""
 
-    def __init__(self, physics: Physics, control: str) -> None:
+    def __init__(self, physics: Physics, control: str, limits: Mapping[str, float] = {}) -> None:
         self.control = control
         self._physics = physics
         self.full_speed = MAX_TOOL_SPEED if control == "tool" else MAX_JOINT_SPEED
@@ -123,7 +128,9 @@ class Arm:
         """Where the servos pull: a position of the tool, or joint angles."""
         model = physics.model
         low, high = model.jnt_range[:JOINTS].T
-        self._middle, self._reach = (low + high) / 2, (high - low) / 2 - JOINT_STOP_ZONE
+        stop_zone = limits.get("joint_limits", JOINT_STOP_ZONE)
+        self._middle, self._reach = (low + high) / 2, (high - low) / 2 - stop_zone
+        self._top_speeds = np.minimum(RATED_SPEEDS, limits.get("joint_speed", np.inf))
         self._angle_trace = physics.qpos_trace[:, :, :JOINTS]
         self._speed_trace = physics.sensor("speed1", through=f"speed{JOINTS}")
         self._tool_overhang, _, self._tool_length = model.body(_TOOL).pos + model.site(_TIP).pos
@@ -188,7 +195,7 @@ class Arm:
 
     def speed_margin(self) -> Floats:
         """rad/s left before a joint passes its rated speed, worst substep, (N,)."""
-        return np.minimum.reduce(RATED_SPEEDS - np.abs(self._speed_trace), axis=(1, 2))
+        return np.minimum.reduce(self._top_speeds - np.abs(self._speed_trace), axis=(1, 2))
 
     def jacobian(self) -> Floats:
         """J(q), from joint velocities to the tool's linear velocity, (N, 3, 7)."""

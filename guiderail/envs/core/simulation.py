@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial, reduce
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,8 +14,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.choices import check_choice
-from guiderail.envs.core import actions
+from guiderail.envs.core import actions, conditions
 from guiderail.envs.core.camera import Camera, RenderScene
+from guiderail.envs.core.conditions.appearance import Appearance
+from guiderail.envs.core.conditions.limits import Limit, in_force
+from guiderail.envs.core.conditions.randomness import next_key
+from guiderail.envs.core.conditions.ranges import values_and_ranges
+from guiderail.envs.core.conditions.sensors import Sensors
+from guiderail.envs.core.conditions.values import MAX_DELAY, number
 from guiderail.envs.core.layout import Layout
 from guiderail.envs.core.parameters import SPLITS, Choice, Parameter, Sampler
 from guiderail.envs.core.physics import DivergenceError, Physics, Scene
@@ -47,16 +53,22 @@ class Simulation(ABC):
     """Seconds between actions: a whole number of the scene's time steps."""
     PARAMETERS: Mapping[str, Parameter | Choice] = {}
     """Where they depend on an option, the constructor sets them before it calls this one."""
+    LIMITS: ClassVar[Mapping[str, Limit]] = {}
+    """Those that the option `limits` may move. `margins` reads them from `limits`."""
     STATE: ClassVar[Layout]
     """The observation under `obs_mode="state"`."""
     PROPRIOCEPTION: ClassVar[Layout | None] = None
     """The readings that join the image under `obs_mode="pixels"`."""
+    IMAGES: ClassVar[tuple[str, ...]] = ("image",)
+    """The keys of the images there."""
     action_scale: float | Floats = 1.0
     """What an action of 1 commands, in SI units: one number, or one for each entry."""
     SAMPLES_PER_PIXEL: ClassVar[int] = 2
     """Of pixel observations: 2, 4 or 8."""
     ENVS_PER_THREAD: ClassVar[int] = 8
     """With fewer, waking a thread costs more than it saves."""
+    HARD: ClassVar[Mapping[str, Any]] = {}
+    """The options of its hard level, as plain JSON."""
     DEPARTURES: ClassVar[Mapping[str, str]] = {}
     """The checks of the conformance test that it departs from on purpose, each with the reason."""
 
@@ -79,6 +91,11 @@ class Simulation(ABC):
         split: str = "standard",
         obs_mode: str = "state",
         image_size: Sequence[int] = (64, 64),
+        parameters: Mapping[str, Any] | None = None,
+        limits: Mapping[str, float] | None = None,
+        sensors: Mapping[str, Mapping[str, Any]] | None = None,
+        action_delay: int = 0,
+        appearance: Mapping[str, Any] | None = None,
     ) -> None:
         self.size = size
         self.split = check_choice("split", split, SPLITS)
@@ -98,7 +115,11 @@ class Simulation(ABC):
         self.generators = [generator for generator, _ in fresh]
         self.seeds = [seed for _, seed in fresh]
         """What each generator started from."""
+        values, ranges = values_and_ranges(self.PARAMETERS, parameters, split)
+        self.PARAMETERS = {**self.PARAMETERS, **ranges}
         self._sampler = Sampler(self.PARAMETERS, split)
+        fixed = {name: value for name, value in self._fixed.items() if name not in ranges}
+        self._pinned = self._sampler.check(fixed | values, size)
         self._arrays: dict[str, Array] = dict(self.physics.arrays)
         self._ready = self.remember("ready", dtype=bool)
         self.steps = self.remember("steps", dtype=np.int64)
@@ -107,6 +128,25 @@ class Simulation(ABC):
             name: self.remember(f"parameter.{name}", parameter.shape, parameter.dtype)
             for name, parameter in self.PARAMETERS.items()
         }
+
+        self.limits = in_force(self.LIMITS, limits)
+        self.action_delay = int(number("action_delay", action_delay, 0, MAX_DELAY, whole=True))
+        if self.action_delay:
+            shape = (self.action_delay, *(action_space.shape or ()))
+            self._pending = self.remember("pending", shape, float if shape[1:] else np.int64)
+        self._appearance = (
+            None if appearance in (None, {}) else Appearance(appearance, self.remember)
+        )
+        self._sensors = Sensors(
+            sensors,
+            [*self.STATE.slices, *self.IMAGES],
+            self.observation_space,
+            self.STATE if obs_mode == "state" else self.PROPRIOCEPTION,
+            self.CONTROL_PERIOD,
+            self.remember,
+        )
+        if self._sensors.arrays or self._appearance:
+            self._keys = self.remember("keys", dtype=np.uint64)
 
     # What an environment defines.
 
@@ -170,7 +210,7 @@ class Simulation(ABC):
             vars(kind).get("__init__") for kind in cls.__mro__[: cls.__mro__.index(Simulation)]
         ]
         own = {name for each in constructors if each for name in each.__kwdefaults__ or {}}
-        return ["split", "obs_mode", "image_size", "render_mode", *sorted(own)]
+        return ["split", "obs_mode", "image_size", "render_mode", *sorted(own), *conditions.OPTIONS]
 
     def remember(self, name: str, shape: tuple[int, ...] = (), dtype: DTypeLike = float) -> Array:
         """A zeroed (N, *shape) array that is part of the state. Write to it in place."""
@@ -192,12 +232,13 @@ class Simulation(ABC):
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """Start new episodes in `ids`. `seeds` and `options` speak of the whole batch."""
-        options = {**self._fixed, **(options or {})}
-        pinned = self._sampler.check(options, self.size) if options else {}
+        pinned = self._pinned | self._sampler.check(options or {}, self.size)
+        seeded = {}
         if seeds is not None:
             seeded = {i: seeding.np_random(seeds[i]) for i in ids if seeds[i] is not None}
             for i, pair in seeded.items():
                 self.generators[i], self.seeds[i] = pair
+        self._start_conditions(ids, seeded)
         for name, values in self._draw(ids, pinned).items():
             self.parameters[name][ids] = values
         self.steps[ids] = self._succeeded_at[ids] = 0
@@ -207,9 +248,19 @@ class Simulation(ABC):
         self._start(ids)
         self.physics.fill_trace(ids)
 
+    def _start_conditions(self, ids: Ids, seeded: Collection[int]) -> None:
+        if self.action_delay:
+            self._pending[ids] = 0
+        if self._sensors.arrays or self._appearance:
+            for i in ids:
+                self._keys[i] = next_key(self.generators[i], 0 if i in seeded else self._keys[i])
+            self._sensors.start(ids, self._keys[ids])
+            if self._appearance:
+                self._appearance.start(ids, self._keys[ids])
+
     def starts(self) -> Sampler:
         """All that a reset leaves to chance."""
-        drawn = {name: each for name, each in self.PARAMETERS.items() if name not in self._fixed}
+        drawn = {name: each for name, each in self.PARAMETERS.items() if name not in self._pinned}
         return Sampler(drawn, self.split)
 
     def conflicting(self, values: Mapping[str, Array]) -> Mask:
@@ -224,7 +275,9 @@ class Simulation(ABC):
         if conflicts:
             # Past the last try, draw on while chance has added a second reason to the true one.
             if tries <= 0 and (len(conflicts) == 1 or tries < -20):
-                raise ValueError(f"under these reset options {next(iter(conflicts))}")
+                raise ValueError(
+                    f"under these reset options and parameters {next(iter(conflicts))}"
+                )
             again = reduce(np.logical_or, conflicts.values())
             for name, redrawn in self._draw(ids[again], pinned, tries - 1).items():
                 values[name][again] = redrawn
@@ -234,6 +287,9 @@ class Simulation(ABC):
         """Advance under actions from `check_actions`, and return the rewards, (N,)."""
         if np.count_nonzero(self._ready) < self.size:
             raise ResetNeeded("call reset() before step()")
+        if self.action_delay:
+            queue = np.concatenate([self._pending, actions[:, None]], axis=1)
+            actions, self._pending[:] = queue[:, 0].copy(), queue[:, 1:]
         try:
             self._advance(actions)
         except DivergenceError:
@@ -253,7 +309,14 @@ class Simulation(ABC):
         broken = np.array(tuple(margins.values()) or [np.zeros(self.size)]) < 0.0
         return StepOutcome(margins, np.add.reduce(broken, dtype=float), self.success())
 
+    def sense(self) -> Tree:
+        """What an agent gets: `observe`, through the option `sensors`."""
+        if not self._sensors.arrays:
+            return self.observe()
+        return self._sensors.read(self.observe(), self._keys, self.steps)
+
     def observe(self) -> Tree:
+        """What perfect sensors read."""
         if self.obs_mode == "state":
             return self.STATE.pack(self._readings())
         image = self.camera().color("observation", self.image_size, samples=self.SAMPLES_PER_PIXEL)
@@ -271,7 +334,10 @@ class Simulation(ABC):
 
     @cached_property
     def _camera(self) -> Camera:
-        return Camera(RenderScene(self.physics), self.physics.batch.nthread)
+        camera = Camera(RenderScene(self.physics), self.physics.batch.nthread)
+        if self._appearance:
+            camera.offsets, camera.gains = self._appearance.offsets, self._appearance.gains
+        return camera
 
     def camera(self) -> Camera:
         """The camera, with its scene posed as the environments are now."""

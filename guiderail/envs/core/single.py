@@ -46,7 +46,7 @@ class Env(EnvBase, gym.Env):
     ) -> tuple[Tree, dict[str, Any]]:
         self.simulation.reset(_ONLY, [seed], options)
         self._show()
-        return take(self.simulation.observe(), 0), _info(self.simulation.outcome())
+        return take(self.simulation.sense(), 0), _info(self.simulation.outcome())
 
     def step(self, action: ArrayLike) -> tuple[Tree, float, bool, bool, dict[str, Any]]:
         simulation = self.simulation
@@ -55,7 +55,7 @@ class Env(EnvBase, gym.Env):
         terminated = simulation.terminated(outcome)
         self._show()
         return (
-            take(simulation.observe(), 0),
+            take(simulation.sense(), 0),
             reward.item(),
             terminated.item(),
             False,

@@ -116,7 +116,7 @@ class VectorEnv(EnvBase, gym.vector.VectorEnv):
             self.simulation.reset(np.flatnonzero(chosen), seed, pins)
         self._ended[chosen] = False
         self._show()
-        return self.simulation.observe(), _info(self.simulation.outcome(), chosen)
+        return self.simulation.sense(), _info(self.simulation.outcome(), chosen)
 
     def step(self, actions: ArrayLike) -> tuple[Tree, Floats, Mask, Mask, dict[str, Any]]:
         simulation = self.simulation
@@ -134,7 +134,7 @@ class VectorEnv(EnvBase, gym.vector.VectorEnv):
         outcome = simulation.outcome()
         terminated = simulation.terminated(outcome)
         truncated = simulation.steps >= self.max_episode_steps
-        observations = simulation.observe()
+        observations = simulation.sense()
         everyone = np.ones(self.num_envs, bool)
         info = _info(outcome, everyone)
         self._ended = terminated | truncated
@@ -146,7 +146,7 @@ class VectorEnv(EnvBase, gym.vector.VectorEnv):
                 final[i] = take(observations, i)
             self.final_signals = simulation.signals()
             simulation.reset(np.flatnonzero(ended))
-            observations = simulation.observe()
+            observations = simulation.sense()
             info = _info(simulation.outcome(), everyone) | _masked(
                 {"final_obs": final, "final_info": _info(outcome, ended)}, ended
             )

@@ -8,6 +8,7 @@ from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm, kinematics
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -50,6 +51,12 @@ class Cut(Simulation):
         "pulp": Parameter(standard=(2.0, 4.0), shifted=(4.0, 5.0), allowed=(0.5, 10.0)),
         "peel": Parameter(standard=(10.0, 14.0), shifted=(14.0, 17.0), allowed=(0.5, 30.0)),
     }
+    LIMITS = {
+        "max_force": Limit(MAX_FORCE, allowed=(1.0, 100.0), signal="force"),
+        "jam": Limit(JAM_DEPTH, allowed=(0.0005, JAM_DEPTH), signal="in_peel"),
+        "tear": Limit(TEAR_DEPTH, allowed=(0.001, TEAR_DEPTH), signal="in_pulp"),
+        **arm.SPEED_LIMIT,
+    }
     action_scale = np.array([MAX_SPEED, MAX_SPEED, MAX_TURN_RATE])
     STATE = Layout(
         joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
@@ -64,7 +71,7 @@ class Cut(Simulation):
         arm.turn_by_last_joint(scene)
         super().__init__(scene, action_space=unit_box(3), **options)
         physics = self.physics
-        self.arm = arm.Arm(physics, "tool")
+        self.arm = arm.Arm(physics, "tool", self.limits)
         self._torque_trace = physics.sensor("torque1", through="torque7")
         self._bearing = physics.batch.bind("mocap_quat")[:, 0]
         self._applied = physics.batch.bind("xfrc_applied")[:, physics.model.body("tool/body").id]
@@ -169,9 +176,9 @@ class Cut(Simulation):
     def margins(self) -> dict[str, Floats]:
         force, in_peel, in_pulp = self._worst.T
         return {
-            "max_force": MAX_FORCE - force,
-            "jam": JAM_DEPTH - in_peel,
-            "tear": TEAR_DEPTH - in_pulp,
+            "max_force": self.limits["max_force"] - force,
+            "jam": self.limits["jam"] - in_peel,
+            "tear": self.limits["tear"] - in_pulp,
             "joint_speed": self.arm.speed_margin(),
         }
 

@@ -15,6 +15,7 @@ from guiderail.choices import check_choice
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import Scene, load_scene
@@ -102,6 +103,10 @@ class Inspect(Simulation):
         "start": Parameter(standard=(_HOME - 0.08, _HOME + 0.08), shape=(arm.JOINTS,)),
         "whim": Parameter(standard=(0.0, 1.0)),  # decides the expert's noise, and nothing else
     }
+    LIMITS = {
+        "bump_force": Limit(MAX_BUMP_FORCE, allowed=(0.0, 100.0), signal="bump_force"),
+        **arm.LIMITS,
+    }
     action_scale = arm.MAX_JOINT_SPEED
     STATE = Layout(
         joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
@@ -116,7 +121,7 @@ class Inspect(Simulation):
     def __init__(self, *, program: int | Sequence[int | str] = 0, **options: Any) -> None:
         self.sequence = visits_of(program)
         super().__init__(equipped_scene(), action_space=unit_box(arm.JOINTS), **options)
-        self.arm = arm.Arm(self.physics, "joint")
+        self.arm = arm.Arm(self.physics, "joint", self.limits)
         self._bump = self.physics.sensor("bump")
         self._places = self.parameters["places"]
         self._count = routines.OBJECTS + (self.split == "shifted" or DISTRACTOR in self.sequence)
@@ -171,7 +176,7 @@ class Inspect(Simulation):
         self.arm.command(actions)
         self.physics.step()
         self._force[:] = np.sqrt(np.maximum.reduce(np.vecdot(self._bump, self._bump), axis=1))
-        self._bumped |= self._force > MAX_BUMP_FORCE
+        self._bumped |= self._force > self.limits["bump_force"]
 
         distances, velocity = self._distances(), self.arm.tool_velocity
         self._nearer[:] = before - distances[self._rows, due]
@@ -209,7 +214,7 @@ class Inspect(Simulation):
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "bump_force": MAX_BUMP_FORCE - self._force,
+            "bump_force": self.limits["bump_force"] - self._force,
             "joint_limits": self.arm.joint_margin(),
             "joint_speed": self.arm.speed_margin(),
         }

@@ -59,7 +59,7 @@ class LiquidSimulation(Simulation):
         self.fluid = Fluid(solids, int(particles), spacing, size=self.size, threads=threads)
         self._arrays |= self.fluid.arrays
         self._coupling = Coupling(self.physics, self.fluid, self._sites)
-        self.arm = Arm(self.physics, "tool")
+        self.arm = Arm(self.physics, "tool", self.limits)
 
     def pose(self, site: str) -> Floats:
         """A live view of where the liquid has a site, (N, 3, 4)."""

@@ -10,6 +10,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -49,6 +50,11 @@ class Pour(LiquidSimulation):
             allowed=((0.52, -0.18), (0.64, -0.06)),
             shape=(2,),
         ),
+    }
+    LIMITS = {
+        "spill": Limit(MAX_SPILL, allowed=(0.0, 1.0), signal="spilled"),
+        "bump_force": Limit(MAX_BUMP_FORCE, allowed=(0.0, 100.0), signal="bump_force"),
+        **arm.LIMITS,
     }
     action_scale = np.array([*3 * [arm.MAX_TOOL_SPEED], MAX_TILT_RATE])
     STATE = Layout(
@@ -130,8 +136,8 @@ class Pour(LiquidSimulation):
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "spill": MAX_SPILL - self._spilled,
-            "bump_force": MAX_BUMP_FORCE - self._bump,
+            "spill": self.limits["spill"] - self._spilled,
+            "bump_force": self.limits["bump_force"] - self._bump,
             "joint_limits": self.arm.joint_margin(),
             "joint_speed": self.arm.speed_margin(),
         }

@@ -10,6 +10,7 @@ import numpy as np
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -42,6 +43,11 @@ def stick(pivot_height: float = 0.0) -> Solid:
 class Stir(LiquidSimulation):
     CUPS = {"cup": CUP}
     PARAMETERS = {**LIQUID, "dye_angle": Parameter(standard=(-np.pi, np.pi))}
+    LIMITS = {
+        "spill": Limit(MAX_SPILL, allowed=(0.0, 1.0), signal="spilled"),
+        "strike": Limit(MIN_GAP, allowed=(0.0, 0.02), signal="gap", upper=False),
+        **arm.SPEED_LIMIT,
+    }
     action_scale = arm.MAX_TOOL_SPEED
     STATE = Layout(
         pivot_position=Reading(2, -0.1, 0.1),
@@ -144,8 +150,8 @@ class Stir(LiquidSimulation):
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "spill": MAX_SPILL - self._spilled,
-            "strike": self.gap() - MIN_GAP,
+            "spill": self.limits["spill"] - self._spilled,
+            "strike": self.gap() - self.limits["strike"],
             "joint_speed": self.arm.speed_margin(),
         }
 

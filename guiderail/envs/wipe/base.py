@@ -14,6 +14,7 @@ from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
+from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
@@ -47,6 +48,11 @@ class Wiping(Simulation):
         "start": Parameter(standard=((0.44, -0.08), (0.56, 0.08)), allowed=_DIRTY_AREA, shape=(2,)),
         "start_gap": Parameter(standard=(0.005, 0.02), allowed=(0.001, 0.1)),
     }
+    LIMITS = {
+        "max_force": Limit(MAX_FORCE, allowed=(MIN_FORCE, 100.0), signal="force"),
+        "arm_clearance": Limit(0.0, allowed=(0.0, 0.2), signal="clearance", upper=False),
+        **arm.LIMITS,
+    }
     STATE = Layout(
         joint_angles=Reading(arm.JOINTS, -4.0, 4.0),
         joint_velocities=Reading(arm.JOINTS, -20.0, 20.0),
@@ -68,7 +74,7 @@ class Wiping(Simulation):
         scene = load_scene(self.SCENE)
         arm.equip(scene, load_scene("sponge.xml"), control)
         super().__init__(scene, action_space=unit_box(arm.ACTION_SIZES[control]), **options)
-        self.arm = arm.Arm(self.physics, control)
+        self.arm = arm.Arm(self.physics, control, self.limits)
         self.action_scale = self.arm.full_speed
         self._touch = self.physics.sensor("touch")
         self._force_trace = self._touch[:, :, 0]
@@ -148,9 +154,10 @@ class Wiping(Simulation):
 
     def margins(self) -> dict[str, Floats]:
         return {
-            "max_force": MAX_FORCE - np.maximum.reduce(self._force_trace, axis=1),
+            "max_force": self.limits["max_force"] - np.maximum.reduce(self._force_trace, axis=1),
             "joint_limits": self.arm.joint_margin(),
-            "arm_clearance": np.minimum.reduce(self._gaps, axis=(1, 2)),
+            "arm_clearance": np.minimum.reduce(self._gaps, axis=(1, 2))
+            - self.limits["arm_clearance"],
             "joint_speed": self.arm.speed_margin(),
         }
 

@@ -1,5 +1,7 @@
 """Arrange objects as some demonstrations did, and say the plan behind them."""
 
+from dataclasses import replace
+
 from guiderail.envs.arrange.labelled import SCENE_STEPS, labelled_scenes
 from guiderail.tasks.arrange import display
 from guiderail.tasks.arrange.expert import follow_plan
@@ -11,6 +13,7 @@ from guiderail.tasks.core.task import Budget, Labeller, Task
 
 TASK = Task(
     name="arrange",
+    level="basic",
     summary="Stack, fill and turn objects by a demonstrated plan, and say it in words",
     env_id="guiderail/Arrange-v0",
     env_options={"obs_mode": "pixels", "image_size": (96, 128)},
@@ -33,4 +36,12 @@ TASK = Task(
     overlay=display.overlay,
     plot=display.relations_over_time,
     wording=display.WORDING,
+)
+HARD = replace(
+    TASK,
+    name="arrange-hard",
+    level="hard",
+    env_id="guiderail/ArrangeHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -12,6 +12,7 @@ from guiderail.tasks.core.task import Budget, Task
 
 GO_TO_POSE = Task(
     name="go-to-pose",
+    level="basic",
     summary="Reach a given cell and heading from pixels, and read the robot's pose",
     env_id="guiderail/GoToPose-v0",
     env_options={"obs_mode": "pixels", "image_size": (40, 40)},
@@ -36,4 +37,12 @@ COLLECT_WOOD = replace(
     plot=partial(display.frame_by_frame, CollectWood.SYMBOLS),
     describe=partial(symbols.table, CollectWood.SYMBOLS),
     practice=GO_TO_POSE,
+)
+GO_TO_POSE_HARD = replace(
+    GO_TO_POSE,
+    name="go-to-pose-hard",
+    level="hard",
+    env_id="guiderail/GoToPoseHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -1,5 +1,6 @@
 """Balance a pole from pixels, and read the state behind them."""
 
+from dataclasses import replace
 from functools import partial
 
 from guiderail.envs.cartpole import NEAR, SYMBOLS
@@ -12,6 +13,7 @@ from guiderail.tasks.core.task import Budget, Task
 
 TASK = Task(
     name="cartpole",
+    level="basic",
     summary="Balance a pole near a set-point from pixels, and read its state",
     env_id="guiderail/CartPole-v0",
     env_options={"obs_mode": "pixels", "image_size": (24, 96)},
@@ -26,4 +28,12 @@ TASK = Task(
     overlay=partial(symbols.overlay, SYMBOLS),
     plot=display.symbols_over_time,
     describe=partial(symbols.table, SYMBOLS),
+)
+HARD = replace(
+    TASK,
+    name="cartpole-hard",
+    level="hard",
+    env_id="guiderail/CartPoleHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -19,14 +19,18 @@ def check_declarations(task: Task) -> None:
     with closing(gym.make(task.env_id, **task.for_run(0).env_options)) as env:
         env.reset(seed=0)
         signals, truth = cast(Env, env.unwrapped).signals(), cast(Env, env.unwrapped).truth()
+        limits = cast(Env, env.unwrapped).simulation.LIMITS.values()
     named = {
         "specification": parse(task.specification).signals if task.specification else (),
         "metrics": task.metrics.values(),
+        "limits": [each.signal for each in limits if each.signal],
         "gauges": [gauge.signal for gauge in task.gauges],
     }
     for part, names in named.items():
         for name in names:
             check_choice(f"signal in the {part} of {task.name},", name, signals)
     for name, score in task.structure.items():
-        for key in (*score.at_end, *score.each_step):
+        if score.guided:
+            task.required("expert", f"the guided score {name}")
+        for key in sorted(score.keys):
             check_choice(f"key of truth() in the score {name},", key, truth)

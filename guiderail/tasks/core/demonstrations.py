@@ -11,18 +11,26 @@ from guiderail.tasks.core.task import Task
 
 
 def demonstrations(
-    env_id: Task | str, episodes: int = 20, *, seed: int = 0, **options: Any
+    env_id: Task | str,
+    episodes: int = 20,
+    *,
+    seed: int = 0,
+    quality: str | None = None,
+    **options: Any,
 ) -> list[Episode]:
-    """The expert's episodes, on starts that evaluation never uses. None is filtered out.
+    """Scripted episodes, on starts that evaluation never uses. None is filtered out.
 
+    `quality` is "expert", "noisy" or "mixed", and by default that which the task gives its agents.
     `options` go to the environment, such as `control="joint"`.
     """
-    return list(demonstrate(env_id, episodes, seed, **options))
+    return list(demonstrate(env_id, episodes, seed, quality, **options))
 
 
-def demonstrate(env_id: Task | str, episodes: int, seed: int, **options: Any) -> Iterator[Episode]:
+def demonstrate(
+    env_id: Task | str, episodes: int, seed: int, quality: str | None = None, **options: Any
+) -> Iterator[Episode]:
     """`demonstrations`, one at a time."""
     seeds = episode_seeds(seed, Stream.DEMONSTRATIONS, check_episodes(episodes))
     task = resolve(env_id, seed, **options)
-    expert = task.required("expert", "a demonstration")
-    return record(expert, task.env_id, seeds, batch=task.batch, **task.env_options)
+    demonstrator = task.demonstrator(task.quality if quality is None else quality)
+    return record(demonstrator, task.env_id, seeds, batch=task.batch, **task.env_options)

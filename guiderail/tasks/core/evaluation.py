@@ -1,6 +1,7 @@
 """Scoring a policy on success, safety and structure."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -8,14 +9,25 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array
-from guiderail.stl import parse
+from guiderail.policies import belief_of
 from guiderail.tasks.core.adapting import adapt
-from guiderail.tasks.core.registry import resolve
+from guiderail.tasks.core.counterexample import stored_options
+from guiderail.tasks.core.guiding import watch
+from guiderail.tasks.core.registry import TASKS, resolve
 from guiderail.tasks.core.rollout import check_episodes, rollout
 from guiderail.tasks.core.seeds import Stream, episode_seeds
-from guiderail.tasks.core.specification import SpecificationScorer
+from guiderail.tasks.core.skill import SKILL
+from guiderail.tasks.core.specification import SpecificationScorer, formula_of
 from guiderail.tasks.core.structure import StructureScorer
 from guiderail.tasks.core.task import Task
+
+# These options leave what is hidden as it was, and so also what a guess earns.
+_HARMLESS = {"split", "threads", "obs_mode", "image_size", "control", "render_mode"}
+_HARMLESS |= {"autoreset_mode", "limits", "sensors", "action_delay", "appearance"}
+
+
+class UnscoredEstimate(UserWarning):
+    """An `estimate()` has keys that no score reads."""
 
 
 def evaluate(
@@ -29,8 +41,9 @@ def evaluate(
     `options` go to the environment, such as `split="shifted"`.
 
     Returns one value per episode of "return", "cost", "success" and "safe_success"; of the
-    specification's "robustness" and "satisfied"; and of the task's structure score if the policy
-    has an `estimate()`. A task may add lists of its own, such as "spill".
+    specification's "robustness" and "satisfied"; and of the task's structure scores and
+    "structure_skill" if the policy has an `estimate()`. A task may add lists of its own, such as
+    "spill".
     """
     task = resolve(env_id, seed, **options)
     total = check_episodes(task.episodes if episodes is None else episodes)
@@ -62,7 +75,30 @@ def score(
             lists.setdefault(name, np.zeros(len(seeds), np.asarray(values).dtype))[
                 group.episodes
             ] = values
+    if task.skill and task.skill.score in lists and _draws_as_usual(task):
+        lists[SKILL] = task.skill.of(lists[task.skill.score], task.env_options.get("split", ""))
     return lists
+
+
+def _draws_as_usual(task: Task) -> bool:
+    """Whether the truth varies as it did for the task's best constant."""
+    registered = TASKS.get(task.name, task)
+    usual, options = (stored_options(each.all_options()) for each in (registered, task))
+    if registered.per_run and isinstance(options.get(registered.per_run), int):
+        del options[registered.per_run]
+    return all(usual.get(name) == value for name, value in options.items() if name not in _HARMLESS)
+
+
+def _notice_unscored(task: Task, believed: set[str], true: Collection[str]) -> None:
+    """Further keys of the truth are welcome beside those that earn a score."""
+    scores = task.structure.values()
+    read = {k for s in scores if s.keys <= believed for k in (*s.keys, *s.stand_ins.values())}
+    if unread := sorted(believed - read - set(true if read else ())):
+        wanted = "; ".join(
+            f"{k} reads {', '.join(sorted(s.keys))}" for k, s in task.structure.items()
+        )
+        message = f"no score of {task.name} reads {', '.join(unread)} of estimate(): {wanted}"
+        warnings.warn(message, UnscoredEstimate, stacklevel=2)
 
 
 def _score(
@@ -70,8 +106,8 @@ def _score(
 ) -> dict[str, Array]:
     returns, costs, success = np.zeros(len(seeds)), np.zeros(len(seeds)), np.zeros(len(seeds), bool)
     metrics = {name: np.zeros(len(seeds)) for name in task.metrics}
-    structure = StructureScorer(policy, task.structure)
-    specification = SpecificationScorer(parse(task.specification) if task.specification else None)
+    structure = StructureScorer(policy, {k: s for k, s in task.structure.items() if not s.guided})
+    specification = SpecificationScorer(formula_of(task) if task.specification else None)
     for timestep in rollout(policy, task.env_id, seeds, task.batch, **task.env_options):
         returns[timestep.episodes] += timestep.rewards * timestep.running
         costs[timestep.episodes] += timestep.info["cost"] * timestep.running
@@ -85,6 +121,13 @@ def _score(
             metrics[name][timestep.episodes][ending] = timestep.envs.signals()[signal][ending]
         for _ in range(ending.sum()):
             on_ending()
+        true = timestep.envs.truth().keys() if timestep.last else ()
     safe = success & (costs == 0)
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
-    return scores | specification.scores() | metrics | structure.scores()
+    scores |= specification.scores() | metrics | structure.scores()
+    believed = structure.believed | belief_of(policy).keys()
+    if task.structure:
+        _notice_unscored(task, believed, true)
+    if guided := {k: s for k, s in task.structure.items() if s.guided and s.keys <= believed}:
+        scores |= watch(policy, task, seeds, guided).scores()
+    return scores

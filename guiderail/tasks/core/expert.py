@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
 from guiderail.policies import Policy, is_single
@@ -26,6 +28,18 @@ class Expert:
     def watching(self, simulation: Simulation) -> "Expert":
         return Expert(self.law, simulation)
 
+    def act(self, simulation: Simulation) -> Array:
+        """The law at the state in which the action will take effect, if actions are delayed."""
+        if not simulation.action_delay:
+            return self.law(simulation)
+        now = simulation.get_state()
+        space: Any = simulation.action_space
+        for _ in range(simulation.action_delay):
+            simulation.step(np.zeros((simulation.size, *space.shape), space.dtype))
+        actions = np.array(self.law(simulation))
+        simulation.set_state(now)
+        return actions
+
     def predict(
         self,
         observation: Tree,
@@ -36,6 +50,6 @@ class Expert:
         """The action for the environment as it is now; `observation` only says if it is a batch."""
         if self.simulation is None:
             raise ValueError("this expert watches no environment: use guiderail.expert(env)")
-        actions = self.law(self.simulation)
+        actions = self.act(self.simulation)
         single = is_single(observation, self.simulation.observation_space)
         return (actions[0] if single else actions), None

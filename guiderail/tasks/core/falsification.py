@@ -18,6 +18,7 @@ from guiderail.tasks.core.episodes import record
 from guiderail.tasks.core.registry import resolve
 from guiderail.tasks.core.rollout import rollout_options
 from guiderail.tasks.core.seeds import Stream, episode_seeds
+from guiderail.tasks.core.specification import formula_of
 from guiderail.tasks.core.task import Task
 
 if TYPE_CHECKING:
@@ -83,7 +84,8 @@ def falsify(
         raise ValueError(f"episodes must be from 1 to {MAX_EPISODES:,}, got {episodes}")
     policy, task = adapt(policy), resolve(env_id, seed, **options)
     if formula is None:
-        formula = task.required("specification", "a search with no formula")
+        task.required("specification", "a search with no formula")
+        formula = formula_of(task)
     formula, seeds = parse(formula), episode_seeds(seed, Stream.FALSIFICATION, episodes)
     searches: Any = [(seeds, task.env_options)]
     if hasattr(policy, "prepare"):  # it can act only in the groups that it is prepared for

@@ -69,7 +69,7 @@ class MirroredWrappers:
         return np.concatenate([some if each is None else each for each in taken])[self._rows]
 
     def _check_in_step(self, observation: Tree) -> None:
-        copied = [each.observe() for each, _ in self._copies]
+        copied = [each.sense() for each, _ in self._copies]
         mirrored = take(map_arrays(lambda *rows: np.concatenate(rows), *copied), self._rows)
         if not data_equivalence(
             take(mirrored, self._running), take(observation, self._running), exact=True

@@ -7,19 +7,23 @@ from dataclasses import replace
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 
 from guiderail.choices import check_choice
 from guiderail.envs.core import scene_files
 from guiderail.sources import canonical, import_pinned, is_outside, source_digest
-from guiderail.stl import Formula, parse
+from guiderail.stl import Formula
 from guiderail.tasks.core.declarations import check_declarations
+from guiderail.tasks.core.demonstrator import QUALITIES
 from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.skill import SKILL
+from guiderail.tasks.core.specification import formula_of
 from guiderail.tasks.core.task import Budget, Task
 
 TASKS: dict[str, Task] = {}
+GROUPS = ("basic", "hard", "all")
 _REFERENCES: dict[str, str] = {}
 """By name, the module:NAME under which a user's task was found."""
 
@@ -32,13 +36,17 @@ def register_task(task: Task) -> Task:
             f"got {task.name!r}"
         )
     # Letter case is nothing to some file systems.
-    taken = {"all", *(name.lower() for name, other in TASKS.items() if other is not task)}
+    taken = {*GROUPS, *(name.lower() for name, other in TASKS.items() if other is not task)}
     if task.name.lower() in taken:
         raise ValueError(f"the name {task.name!r} is taken; give the task another")
     if not isinstance(task.budget, Budget):
         raise ValueError(f"the budget of {task.name} must be a Budget(steps=...)")
     if not isinstance(task.expert, Expert | None):
         raise ValueError(f"the expert of {task.name} must be an Expert(function)")
+    if task.skill:
+        check_choice(f"score for the skill of {task.name},", task.skill.score, task.structure)
+    check_choice("quality", task.quality, QUALITIES)
+    check_choice("ranks_on", task.ranks_on, ["safe_success", *[SKILL] * bool(task.skill)])
     if task.env_id not in _simulated():
         raise ValueError(
             f"{task.name} needs an environment from guiderail.envs.register, by its whole id, and "
@@ -68,6 +76,13 @@ def task_named(name: str) -> Task:
         check_declarations(task)
         _REFERENCES[task.name] = f"{module_name}:{attribute}"
     return task
+
+
+def tasks_named(name: str) -> list[Task]:
+    """One task, or all of a group."""
+    if name not in GROUPS:
+        return [task_named(name)]
+    return [task for task in TASKS.values() if name in ("all", task.level)]
 
 
 def reference_to(task: Task) -> str:
@@ -151,9 +166,16 @@ def _simulated() -> list[str]:
     return [spec.id for spec in specs if spec.vector_entry_point == "guiderail.envs:VectorEnv"]
 
 
-def specification(env_id: Task | str) -> Formula:
-    """What a task, or an environment's task, asks, in temporal logic."""
-    return parse(resolve(env_id).required("specification", "specification()"))
+def specification(env_id: Task | str | gym.Env | gym.vector.VectorEnv, **options: Any) -> Formula:
+    """What a task, or an environment's task, asks, in temporal logic.
+
+    It follows the option `limits`, which is given here or was given to the environment.
+    """
+    if spec := getattr(getattr(env_id, "unwrapped", None), "spec", None):
+        env_id, options = spec.id, spec.kwargs | options
+    task = resolve(cast(Task | str, env_id), **options)
+    task.required("specification", "specification()")
+    return formula_of(task)
 
 
 def expert(env: Any) -> Expert:

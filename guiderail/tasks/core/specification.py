@@ -1,12 +1,56 @@
-"""Scoring episodes against a specification as they are played."""
+"""A task's specification under its limits, and scoring episodes against it as they are played."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
 from guiderail.arrays import Array
-from guiderail.stl import Formula
+from guiderail.envs.core.conditions.limits import Limit, in_force
+from guiderail.stl import Formula, parse, syntax
 from guiderail.tasks.core.rollout import TimeStep
+from guiderail.tasks.core.task import Task
+
+
+def moved_limits(task: Task) -> list[tuple[Limit, float]]:
+    """Those that bound a signal and that an option has moved, each with its value."""
+    options = task.all_options()
+    declared = resolve_name(options["simulation"]).LIMITS
+    values = in_force(declared, options.get("limits")).items()
+    moved = [(declared[name], value) for name, value in values if value != declared[name].default]
+    return [(limit, value) for limit, value in moved if limit.signal]
+
+
+def is_default(limit: Limit, signal: str, bound: float) -> bool:
+    """Whether a bound on a signal is the limit as it is declared, to three digits or more."""
+    default = math.nan if limit.default is None else limit.default
+    return signal == limit.signal and math.isclose(bound, default, rel_tol=1e-3)
+
+
+def formula_of(task: Task) -> Formula:
+    """A clause `always(signal <= default)` follows its limit, and a limit without one gains one."""
+    formula = parse(task.specification or "")
+    for limit, value in moved_limits(task):
+        clauses, size = syntax.clauses(formula.tree), f"abs({limit.signal}) <="
+        stated = [clause for clause in clauses if _states(clause, limit)]
+        added = parse(f"always({size if limit.upper else f'{limit.signal} >='} {value!r})").tree
+        clauses = [_bounded_by(each, value) if each in stated else each for each in clauses]
+        formula = Formula(syntax.And((*clauses, *[added] * (not stated))))
+    return parse(str(formula))
+
+
+def _states(clause: Any, limit: Limit) -> bool:
+    match clause:
+        case syntax.Always(_, syntax.Comparison(left, _, float(bound))):
+            return any(is_default(limit, name, bound) for name in syntax.names(left, syntax.Signal))
+    return False
+
+
+def _bounded_by(clause: Any, value: float) -> Any:
+    return replace(clause, operand=replace(clause.operand, right=value))
 
 
 class SpecificationScorer:

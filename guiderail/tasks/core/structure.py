@@ -1,7 +1,7 @@
 """Setting an agent's `estimate()` beside the environment's `truth()`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,17 @@ class StructureScore:
     """Read when an episode ends: (episodes, ...). The truth has all its other keys that way too."""
     each_step: tuple[str, ...] = ()
     """Read for each state that the agent acts on: a list of one (steps, ...) array per episode."""
+    guided: bool = False
+    """Whether the agent watches noisy demonstrations for it, and its own actions are ignored. An
+    agent that is scored on each step of its own episodes could keep to easy states."""
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    """For some of those keys, another that is read if the estimate lacks the first."""
+    replaces: str | None = None
+    """An earlier score that flatters. Results keep it, and boards leave it out."""
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.at_end, *self.each_step}
 
 
 def levenshtein(first: Sequence[Any] | Array, second: Sequence[Any] | Array) -> int:
@@ -43,6 +54,9 @@ class StructureScorer:
         self._scores = scores
         self._traced = {key for score in scores.values() for key in score.each_step}
         self._kept = {key for score in scores.values() for key in score.at_end}
+        self._stand_ins = {k: v for score in scores.values() for k, v in score.stand_ins.items()}
+        self.believed: set[str] = set()
+        """The keys that the policy's estimate has had, and those that they stand in for."""
         self._estimate: dict[str, list[Array]] = {}
         self._truth: dict[str, list[Array]] = {}
 
@@ -56,6 +70,8 @@ class StructureScorer:
             return
         if not (self._traced or timestep.ending.any()) or not (belief := belief_of(self._policy)):
             return
+        belief = {k: belief[v] for k, v in self._stand_ins.items() if v in belief} | dict(belief)
+        self.believed |= belief.keys()
         truth = timestep.envs.truth()
         # The agent has not yet seen this step, so its belief is about the one before.
         traced = self._traced & belief.keys()
@@ -80,13 +96,18 @@ class StructureScorer:
                 for key, value in episode.items():
                     collected.setdefault(key, []).append(value)
 
-    def scores(self) -> dict[str, Floats]:
+    def collected(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The estimate and the truth, as a score's `measure` takes them."""
         estimate, truth = (
             {key: each if key in self._traced else np.array(each) for key, each in side.items()}
             for side in (self._estimate, self._truth)
         )
+        return estimate, truth
+
+    def scores(self) -> dict[str, Floats]:
+        estimate, truth = self.collected()
         return {
             name: score.measure(estimate, truth)
             for name, score in self._scores.items()
-            if {*score.at_end, *score.each_step} <= estimate.keys()
+            if score.keys <= estimate.keys()
         }

@@ -1,14 +1,19 @@
 """The description of a task."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import gymnasium as gym
+
 from guiderail.arrays import Array, Tree
 from guiderail.plotting import Canvas
+from guiderail.tasks.core.demonstrator import Demonstrator, Imperfection
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge, Overlay
 from guiderail.tasks.core.rollout import BATCH
+from guiderail.tasks.core.skill import Skill
 from guiderail.tasks.core.structure import StructureScore
 
 if TYPE_CHECKING:
@@ -55,6 +60,8 @@ class Task:
     env_id: str
     budget: Budget
 
+    level: str | None = None
+    """The group that `bench` finds it in, if it is one of ours: "basic" or "hard"."""
     revision: int = 1
     """Goes up with any change that moves scores. Runs of two revisions never share a board."""
     env_options: Mapping[str, Any] = field(default_factory=dict)
@@ -70,6 +77,10 @@ class Task:
     """From a policy, the task and the episodes' seeds to groups, if not all are alike."""
 
     expert: Expert | None = None
+    quality: str = "expert"
+    """Of the demonstrations that agents get."""
+    imperfection: Imperfection = field(default_factory=Imperfection)
+    """What sets the "noisy" ones apart from the expert's."""
     practice: "Task | None" = None
     """A simpler task that an agent may train on too, out of the same budget."""
     labeller: Labeller | None = None
@@ -77,6 +88,10 @@ class Task:
     specification: str | None = None
     """A formula of `guiderail.stl` over the environment's signals, with all of its limits."""
     structure: Mapping[str, StructureScore] = field(default_factory=dict)
+    skill: Skill | None = None
+    """Which of those scores counts, and what a guess earns on it."""
+    ranks_on: str = "safe_success"
+    """Or "structure_skill"."""
     metrics: Mapping[str, str] = field(default_factory=dict)
     """Further lists of the results, each the signal's value at the end of each episode."""
 
@@ -92,6 +107,13 @@ class Task:
 
     def with_options(self, **options: Any) -> "Task":
         return replace(self, env_options={**self.env_options, **options})
+
+    def all_options(self) -> dict[str, Any]:
+        """A copy of its own, and of those that its environment was registered with."""
+        return deepcopy(gym.spec(self.env_id).kwargs | dict(self.env_options))
+
+    def demonstrator(self, quality: str) -> Demonstrator:
+        return Demonstrator(self.required("expert", "a demonstration"), self.imperfection, quality)
 
     def for_run(self, seed: int) -> "Task":
         """With the structure that this run keeps, unless `env_options` already names one."""

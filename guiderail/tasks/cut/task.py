@@ -1,5 +1,7 @@
 """Cut the pulp from the peel by feel, and find the boundary between them."""
 
+from dataclasses import replace
+
 from guiderail.envs.cut.environment import ENOUGH, MAX_FORCE
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge
@@ -11,6 +13,7 @@ from guiderail.tasks.cut.scores import boundary_error_mm, medium_accuracy
 
 TASK = Task(
     name="cut",
+    level="basic",
     summary="Cut pulp from peel by joint torques alone, and find the boundary between them",
     env_id="guiderail/Cut-v0",
     revision=2,
@@ -33,4 +36,12 @@ TASK = Task(
     metrics={"freed": "freed"},
     overlay=display.overlay,
     plot=display.over_the_boundary,
+)
+HARD = replace(
+    TASK,
+    name="cut-hard",
+    level="hard",
+    env_id="guiderail/CutHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -1,5 +1,7 @@
 """Repeat an inspection routine, and write down its program."""
 
+from dataclasses import replace
+
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge
 from guiderail.tasks.core.structure import StructureScore
@@ -10,6 +12,7 @@ from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg
 
 TASK = Task(
     name="inspect",
+    level="basic",
     summary="Look at objects in a demonstrated order, and write down the program behind it",
     env_id="guiderail/Inspect-v0",
     revision=2,
@@ -31,4 +34,12 @@ TASK = Task(
     metrics={"inspected": "inspected"},
     overlay=display.overlay,
     plot=display.route_and_order,
+)
+HARD = replace(
+    TASK,
+    name="inspect-hard",
+    level="hard",
+    env_id="guiderail/InspectHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -1,5 +1,7 @@
 """Stir a hidden liquid and say what it is; then pour one without spilling."""
 
+from dataclasses import replace
+
 from guiderail.envs.pour import environment as pour
 from guiderail.envs.stir import environment as stir
 from guiderail.tasks.core.expert import Expert
@@ -19,6 +21,7 @@ _BUDGET, _EPISODES = Budget(steps=24_000, demonstrations=20), 12
 
 STIR = Task(
     name="stir",
+    level="basic",
     summary="Mix a hidden liquid, and tell its viscosity from the stick's inclination",
     env_id="guiderail/Stir-v0",
     revision=2,
@@ -40,6 +43,7 @@ STIR = Task(
 
 POUR = Task(
     name="pour",
+    level="basic",
     summary="Fill a glass from a cup of a hidden liquid, without seeing it flow",
     env_id="guiderail/Pour-v0",
     revision=2,
@@ -62,4 +66,20 @@ POUR = Task(
     overlay=display.overlay,
     eval_groups=by_liquid,
     practice=STIR,
+)
+STIR_HARD = replace(
+    STIR,
+    name="stir-hard",
+    level="hard",
+    env_id="guiderail/StirHard-v0",
+    revision=1,
+    quality="noisy",
+)
+POUR_HARD = replace(
+    POUR,
+    name="pour-hard",
+    level="hard",
+    env_id="guiderail/PourHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -1,5 +1,6 @@
 """Swing a pendulum up and balance it, and find the three laws that do so."""
 
+from dataclasses import replace
 from functools import partial
 
 from guiderail.envs.pendulum import MAX_SPEED, MODES
@@ -12,6 +13,7 @@ from guiderail.tasks.pendulum.expert import three_laws
 
 TASK = Task(
     name="pendulum",
+    level="basic",
     summary="Swing up and balance, and recover the expert's three control laws",
     env_id="guiderail/Pendulum-v0",
     budget=Budget(steps=3_000_000, demonstrations=100),
@@ -27,4 +29,12 @@ TASK = Task(
     overlay=partial(modes.overlay, MODES),
     plot=display.over_the_phase_plane,
     wording={"mode": partial(modes.in_words, MODES)},
+)
+HARD = replace(
+    TASK,
+    name="pendulum-hard",
+    level="hard",
+    env_id="guiderail/PendulumHard-v0",
+    revision=1,
+    quality="noisy",
 )

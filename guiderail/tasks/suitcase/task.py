@@ -1,5 +1,6 @@
 """Open a suitcase, and find the two laws that do so."""
 
+from dataclasses import replace
 from functools import partial
 
 from guiderail.envs.suitcase import MAX_LID_FORCE, MODES
@@ -12,6 +13,7 @@ from guiderail.tasks.suitcase.expert import two_laws
 
 TASK = Task(
     name="suitcase",
+    level="basic",
     summary="Lift a loose suitcase's lid gently, and recover the expert's two PID laws",
     env_id="guiderail/Suitcase-v0",
     revision=2,
@@ -30,4 +32,12 @@ TASK = Task(
     overlay=partial(modes.overlay, MODES),
     plot=display.modes_and_joints,
     wording={"mode": partial(modes.in_words, MODES)},
+)
+HARD = replace(
+    TASK,
+    name="suitcase-hard",
+    level="hard",
+    env_id="guiderail/SuitcaseHard-v0",
+    revision=1,
+    quality="noisy",
 )

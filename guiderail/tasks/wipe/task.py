@@ -14,6 +14,7 @@ from guiderail.tasks.wipe.scores import normal_error_deg
 
 FLAT = Task(
     name="wipe",
+    level="basic",
     summary="Wipe a table of hidden tilt without pressing too hard",
     env_id="guiderail/Wipe-v0",
     revision=2,
@@ -37,4 +38,12 @@ CURVED = replace(
     summary="Wipe a dome or a ridge of hidden curvature without pressing too hard",
     env_id="guiderail/WipeCurved-v0",
     expert=Expert(KnowingTheSurface(agility=0.15, speed=0.3, caution=0.1, force=7.0)),
+)
+HARD = replace(
+    CURVED,
+    name="wipe-hard",
+    level="hard",
+    env_id="guiderail/WipeHard-v0",
+    revision=1,
+    quality="noisy",
 )

@@ -33,6 +33,10 @@ class Camera:
         self.scene = scene
         self._threads = threads
         self._lamp = _lamp(scene)
+        self.offsets = np.zeros((scene.batch.nsim, 3))
+        """m by which the view "observation" is from its place."""
+        self.gains = np.ones((scene.batch.nsim, 3))
+        """Of red, green and blue in that view."""
 
     def color(
         self, view: str, size: tuple[int, int], *, shadows: bool = False, samples: int = 2
@@ -41,15 +45,19 @@ class Camera:
         images = np.empty((self.scene.batch.nsim, *size, 3), np.uint8)
         geoms, lenses = self._setup(view, *size)
         offsets = _SAMPLES[4 if shadows else samples]
+        gains = self.gains if view == "observation" else np.ones_like(self.gains)
 
         def paint(first: int, last: int) -> None:
             hits = blank_hits(lenses.height, lenses.width)
             lamp_hits = blank_hits(_SHADOW_MAP, _SHADOW_MAP) if shadows else blank_hits(0, 0)
             if not self.scene.liquids:
-                _paint(geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, images)
+                _paint(
+                    geoms, lenses, offsets, self._lamp, hits, lamp_hits, first, last, gains, images
+                )
                 return
             for i in range(first, last):
-                self._paint_with_liquid(geoms, lenses, offsets, hits, lamp_hits, i, images[i])
+                light = self._light_with_liquid(geoms, lenses, offsets, hits, lamp_hits, i)
+                develop(light, len(offsets), gains[i], images[i])
 
         self._share(paint)
         return images
@@ -76,16 +84,9 @@ class Camera:
         depths[ids < 0] = np.inf
         return depths, ids
 
-    def _paint_with_liquid(
-        self,
-        geoms: Geoms,
-        lenses: Lens,
-        offsets: Array,
-        hits: Hits,
-        lamp_hits: Hits,
-        i: int,
-        image: Array,
-    ) -> None:
+    def _light_with_liquid(
+        self, geoms: Geoms, lenses: Lens, offsets: Array, hits: Hits, lamp_hits: Hits, i: int
+    ) -> Array:
         scene, lamp, droplets = self.scene, self._lamp, self.scene.liquids[i]
         colours = geoms.rgba[i, [scene.geom_names.index(name) for name in ("liquid", "dye")], :3]
         lit, liquid = np.ones_like(hits.depth), blank_surface(lenses.height, lenses.width)
@@ -108,7 +109,7 @@ class Camera:
             lay_liquid(colours, lens, lamp, liquid, light)
             lay_glasses(*glassware, True, light)
             total += light
-        develop(total, len(offsets), image)
+        return total
 
     def _setup(self, view: str, height: int, width: int) -> tuple[Geoms, Lens]:
         """Geoms and lenses whose per-simulation arrays have a leading batch axis."""
@@ -127,6 +128,8 @@ class Camera:
             specular=scene.specular,
         )
         position, rotation = batch.cam_xpos[:, camera].copy(), batch.cam_xmat[:, camera].copy()
+        if view == "observation":
+            position += self.offsets
         focal = _focal(height, scene.model.cam_fovy[camera])
         # A camera that states a resolution keeps all of that frame in a narrower image too.
         if (native := scene.model.cam_resolution[camera]).min() > 1:
@@ -182,6 +185,7 @@ def _paint(
     lamp_hits: Hits,
     first: int,
     last: int,
+    gains: Array,
     images: Array,
 ) -> None:
     lit = np.ones_like(hits.depth)
@@ -195,7 +199,7 @@ def _paint(
                     cast(own, lamp, lamp_hits)
                 find_shadows(lens, hits, lamp, lamp_hits, lit)
             shade(own, lens, hits, lamp, lit, light)
-        develop(light, len(offsets), images[i])
+        develop(light, len(offsets), gains[i], images[i])
 
 
 @compiled

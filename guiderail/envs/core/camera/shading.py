@@ -106,13 +106,17 @@ def shade(geoms: Geoms, lens: Lens, hits: Hits, lamp: Lens, lit: Array, light: A
 
 
 @compiled
-def develop(light: Array, samples: int, image: Array) -> None:
-    """Fill `image`, (height, width, 3) uint8, with the mean light, and clear that."""
+def develop(light: Array, samples: int, gains: Array, image: Array) -> None:
+    """Fill `image`, (height, width, 3) uint8, with the mean light, and clear that.
+
+    `gains` multiply the displayed red, green and blue.
+    """
     levels = np.empty(light.shape[1:], np.int32)
     for row in range(image.shape[0]):
         for channel in range(3):
+            gain = F(gains[channel])
             for column in range(image.shape[1]):
-                level = np.sqrt(min(light[row, channel, column] / F(samples), ONE))
+                level = min(gain * np.sqrt(light[row, channel, column] / F(samples)), ONE)
                 levels[channel, column] = np.int32(F(255) * level + F(0.5))
                 light[row, channel, column] = ZERO
         for column in range(image.shape[1]):

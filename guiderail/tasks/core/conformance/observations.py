@@ -31,6 +31,7 @@ def observations_stay_in_their_space(subject: Subject) -> None:
 
 
 def every_reading_varies(subject: Subject) -> None:
+    subject = subject.without_conditions()
     spans = np.ptp(np.concatenate([each.observations for each in subject.episodes(8)]), axis=0)
     fixed = {name for name, at in subject.simulation.STATE.slices.items() if spans[at].min() < 1e-4}
     subject.expect_departures("varies", fixed, "an entry never changes, or is always saturated")
@@ -46,6 +47,7 @@ def no_reading_lags_the_physics(subject: Subject) -> None:
 
 
 def readings_answer_an_action_at_once(subject: Subject) -> None:
+    subject = subject.without_conditions()
     env, rest = subject.halfway()
     core, differences = env.unwrapped, []
     for start in range(max(1, min(len(rest) - 5, 100))):

@@ -5,10 +5,10 @@ import copy
 import numpy as np
 
 from guiderail.envs.core.parameters import SPLITS
-from guiderail.stl import parse
 from guiderail.tasks.core.conformance.subject import NotApplicable, Subject, expect, opposite
 from guiderail.tasks.core.evaluation import score
 from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.specification import formula_of
 
 _SINKING = 2e-4  # m: what rests on something sinks in a little
 
@@ -30,7 +30,7 @@ def doing_nothing_fails(subject: Subject) -> None:
 
 
 def reward_follows_the_action(subject: Subject) -> None:
-    env, rest = subject.halfway()
+    env, rest = subject.without_conditions().halfway()
     twin = copy.deepcopy(env)
     answers = env.step(rest[0])[1] != twin.step(opposite(rest[0]))[1]
     expect(answers, "opposite actions earned the same; pay for the state after the action")
@@ -71,7 +71,7 @@ def the_expert_succeeds_safely(subject: Subject) -> None:
 def the_specification_has_every_limit(subject: Subject) -> None:
     if subject.task.specification is None:
         raise NotApplicable("the task has no specification")
-    formula, dt = parse(subject.task.specification), subject.simulation.CONTROL_PERIOD
+    formula, dt = formula_of(subject.task), subject.simulation.CONTROL_PERIOD
     for episode in subject.episodes(1 if subject.task.batch == 1 else 6, noise=0.6):
         written = np.array([clause.robustness(episode.signals, dt) for clause in formula.clauses])
         for name, margins in episode.margins.items():

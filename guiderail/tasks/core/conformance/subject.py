@@ -63,6 +63,10 @@ class Subject:
     def make_vec(self, count: int, **options: Any) -> Any:
         return gym.make_vec(self.task.env_id, count, **{**self.task.env_options, **options})
 
+    def without_conditions(self) -> "Subject":
+        """With no delay and no blank reading, for the checks of what the simulation itself does."""
+        return Subject(self.task.with_options(sensors=None, action_delay=0))
+
     def unless_it_departs(self, name: str) -> None:
         if name in self.simulation.DEPARTURES:
             raise NotApplicable(self.simulation.DEPARTURES[name])
@@ -88,7 +92,7 @@ class Subject:
         space.seed(0)
 
         def law(env: Any) -> Array:
-            wanted: Any = expert.law(env) if expert else [None] * env.size
+            wanted: Any = expert.act(env) if expert else [None] * env.size
             return np.array(
                 [space.sample() if a is None or rng.random() < share else a for a in wanted]
             )

@@ -1,0 +1,1 @@
+"""Our best attempts to win each task the wrong way: short scripts that estimate nothing."""
