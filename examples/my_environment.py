@@ -17,11 +17,13 @@ from guiderail import (
     Expert,
     Gauge,
     Layout,
+    Limit,
     Note,
     Parameter,
     PlotContext,
     Reading,
     Simulation,
+    Skill,
     StructureScore,
     Task,
 )
@@ -39,6 +41,7 @@ class Puck(Simulation):
         "mass": Parameter(standard=(0.5, 1.0), shifted=(1.5, 2.0), allowed=(0.1, 5.0)),
         "start": Parameter(standard=(0.2, 0.4)),
     }
+    LIMITS = {"max_speed": Limit(MAX_SPEED, allowed=(0.1, 5.0), signal="speed")}
     STATE = Layout(position=Reading(1, -2.0, 2.0), speed=Reading(1, -5.0, 5.0))
 
     def __init__(self, **options: Any) -> None:
@@ -68,7 +71,7 @@ class Puck(Simulation):
         }
 
     def margins(self) -> dict[str, np.ndarray]:
-        return {"max_speed": MAX_SPEED - np.abs(self._speeds).max(axis=1)}
+        return {"max_speed": self.limits["max_speed"] - np.abs(self._speeds).max(axis=1)}
 
     def success(self) -> np.ndarray:
         return (np.abs(self.physics.qpos[:, 0]) < 0.01) & (np.abs(self.physics.qvel[:, 0]) < 0.02)
@@ -120,6 +123,8 @@ PUCK = guiderail.register_task(
         expert=Expert(knowing_the_mass),
         specification="always(speed <= 0.5) and eventually[0,5](distance < 0.01)",
         structure={"mass_error": StructureScore(mass_error, at_end=("mass",))},
+        # The best guess is the middle of a range, which is off by a quarter of its width.
+        skill=Skill(score="mass_error", standard=0.125, shifted=0.125),
         gauges=[Gauge(signal="speed", unit="m/s", full=1.0, good=(0.0, MAX_SPEED))],
         overlay=show_mass,
         plot=plot_approach,

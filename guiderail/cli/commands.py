@@ -1,9 +1,10 @@
 """The commands. Each reads its arguments, calls the library, and prints."""
 
-import json
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from rich import box
 from rich.table import Table
@@ -14,14 +15,16 @@ from guiderail.bench.reporting import report as reports
 from guiderail.bench.reporting.explanation import EPISODES, explanation, explanation_plot, has_plot
 from guiderail.bench.reporting.leaderboard import boards
 from guiderail.bench.reporting.tables import for_terminal
+from guiderail.bench.running.changes import changed_options, options_set
 from guiderail.bench.running.jobs import Job
 from guiderail.bench.running.results import read_results
 from guiderail.bench.video.recording import write_video
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, AgentName, OwnTasks, Runs, RunSeed, Split, TaskName
+from guiderail.cli.options import RUNS, AgentName, Changes, OwnTasks, Runs, RunSeed, Split, TaskName
 from guiderail.experiments import EXPERIMENTS
 from guiderail.files import replacing
 from guiderail.plotting import check_picture, save_figure
+from guiderail.tasks.core.demonstrator import QUALITIES
 from guiderail.tasks.core.plots import PlotContext
 from guiderail.tasks.core.registry import TASKS, task_named
 from guiderail.tasks.core.seeds import Stream, episode_seeds
@@ -37,8 +40,12 @@ def list_all() -> None:
         tasks.add_row(task.name, task.env_id, task.summary)
     agents = Table("agent", "tasks", "what it does", box=box.SIMPLE_HEAD, pad_edge=False)
     for name, entry in AGENTS.items():
-        agents.add_row(name, ", ".join(entry.tasks or ["all"]), entry.summary)
+        agents.add_row(name, ", ".join(_in_short(entry.tasks)), entry.summary)
     output.print(tasks, agents)
+
+
+def _in_short(tasks: tuple[str, ...] | None) -> Sequence[str]:
+    return ["all"] if tasks is None or set(tasks) == set(TASKS) else tasks
 
 
 def report(
@@ -79,9 +86,10 @@ def explain(
             resolve_path=True,
         ),
     ] = None,
+    settings: Changes = None,
 ) -> None:
     """Print what an agent has learned beside the truth, and plot it if either has a plot."""
-    job = Job(task, agent, seed, runs)
+    job = Job(task, agent, seed, runs, changes=changed_options(task_named(task), settings))
     drawn = has_plot(job.task, job.kind)
     if plot and not drawn:
         raise ValueError(f"--plot needs a plot, and neither {job.task.name} nor {agent} has one")
@@ -110,11 +118,13 @@ def video(
     split: Split = "standard",
     episodes: Annotated[int, Option(min=1, max=100, help="The run's first so many.")] = 1,
     width: Annotated[int, Option(min=160, max=640, help="Pixels for each agent.")] = 640,
+    settings: Changes = None,
 ) -> None:
     """Record an agent's evaluation episodes, with its signals and any broken limit drawn on."""
     if len(agents) > _MOST_PANELS:
         raise ValueError(f"a video has room for {_MOST_PANELS} agents, not {len(agents)}")
-    jobs = [Job(task, agent, seed, runs) for agent in agents]
+    changes = changed_options(task_named(task), settings)
+    jobs = [Job(task, agent, seed, runs, changes=changes) for agent in agents]
     fitted = {job.agent: job.fitted_agent() for job in jobs}
     seeds = episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:
@@ -135,20 +145,21 @@ def demos(
     task: TaskName,
     episodes: Annotated[int, Option(min=1, help="How many.")] = 100,
     dataset: Annotated[
-        str | None, Option("--id", help="The dataset's id. Default: guiderail/TASK/expert-v0.")
+        str | None, Option("--id", help="The dataset's id. Default: guiderail/TASK/QUALITY-v0.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="Which demonstrations.")] = 0,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="An environment option, such as control=joint."),
+    quality: Annotated[
+        str | None, Option(help="expert, noisy or mixed. Default: what the task gives its agents.")
     ] = None,
+    settings: Changes = None,
 ) -> None:
-    """Write the expert's demonstrations as a Minari dataset, under MINARI_DATASETS_PATH."""
+    """Write scripted demonstrations as a Minari dataset, under MINARI_DATASETS_PATH."""
     from guiderail.bench.running.datasets import write_dataset  # Minari is slow to import
 
     chosen = task_named(task)
-    dataset = dataset or f"guiderail/{chosen.name}/expert-v0"
-    options = dict(map(_option, settings or []))
+    chosen = replace(chosen, quality=check_choice("quality", quality or chosen.quality, QUALITIES))
+    dataset = dataset or f"guiderail/{chosen.name}/{chosen.quality}-v0"
+    options = options_set(chosen, settings or ())
     with progress_bars() as bars:
         bar = bars.add_task("demonstrating", total=episodes)
         folder = write_dataset(
@@ -174,14 +185,3 @@ def reproduce(
     path = out / f"{experiment}{'-quick' * quick}.png"
     save_figure(figure, path)
     messages.print(f"Wrote {path}")
-
-
-def _option(setting: str) -> tuple[str, Any]:
-    """NAME=VALUE, where the value is JSON, such as [32, 32], or else a word."""
-    name, equals, value = setting.partition("=")
-    if not equals:
-        raise ValueError(f"--set takes NAME=VALUE, got {setting!r}")
-    try:
-        return name, json.loads(value)
-    except json.JSONDecodeError:
-        return name, value

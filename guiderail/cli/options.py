@@ -24,3 +24,11 @@ OwnTasks = Annotated[
     list[str] | None,
     Option("--task", metavar="module:NAME", help="Needed for a task that is not ours."),
 ]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="An option of the environment, such as sensors.force.noise=0.5. Repeat for several.",
+    ),
+]

@@ -1,5 +1,6 @@
 """The commands that run agents for a result: `bench` and `verify`."""
 
+import json
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -13,14 +14,16 @@ from guiderail.bench.reporting import report
 from guiderail.bench.reporting.leaderboard import boards
 from guiderail.bench.reporting.tables import Table, for_terminal
 from guiderail.bench.running import verification, workers
+from guiderail.bench.running.changes import changed_options
 from guiderail.bench.running.cluster import on_cluster
 from guiderail.bench.running.jobs import Finished, Job
 from guiderail.bench.running.results import read_result
 from guiderail.bench.running.sweep import RunStatus, collect
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, OwnTasks
+from guiderail.cli.options import RUNS, Changes, OwnTasks
 from guiderail.sources import canonical, is_outside
-from guiderail.tasks.core.registry import TASKS, reference_to, task_files, task_named
+from guiderail.tasks.core.registry import reference_to, task_files, task_named, tasks_named
+from guiderail.tasks.core.task import Task
 from guiderail.terminal import messages, output, progress_bars
 from guiderail.text import printable
 
@@ -30,7 +33,10 @@ _LISTED = 20  # runs that did not finish, by name
 def bench(
     tasks: Annotated[
         list[str],
-        Argument(metavar="TASK...", help="From `guiderail list`, your module:NAME, or all."),
+        Argument(
+            metavar="TASK...",
+            help="From `guiderail list`, your module:NAME, or basic, hard or all.",
+        ),
     ],
     agents: Annotated[
         list[str] | None,
@@ -50,13 +56,18 @@ def bench(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
+    settings: Changes = None,
 ) -> None:
     """Fit and score agents, store their results, and print the leaderboard."""
     if scheduler and count > 1:
         raise ValueError("a cluster has its own workers: pass --scheduler or --workers, not both")
-    rows = _rows(tasks, agents or [])
+    rows = _rows(tasks, agents or [], settings)
     # Every row's first seed comes before any row's second.
-    jobs = [Job(task, agent, seed, out, quick) for seed in range(seeds) for task, agent in rows]
+    jobs = [
+        Job(task, agent, seed, out, quick, changes)
+        for seed in range(seeds)
+        for task, agent, changes in rows
+    ]
     pending = [job for job in jobs if overwrite or not job.is_done()]
     if len(pending) < len(jobs):
         messages.print(f"Kept {len(jobs) - len(pending)} stored run(s); --overwrite reruns them.")
@@ -71,31 +82,41 @@ def bench(
         raise Exit(130 if status.interrupted else 1)
 
 
-def _rows(names: Sequence[str], agents: Sequence[str]) -> list[tuple[str, str]]:
+def _rows(
+    names: Sequence[str], agents: Sequence[str], settings: list[str] | None
+) -> list[tuple[str, str, str]]:
     """Each of our agents runs on those of the tasks that it suits, and a user's on all of them.
 
     A mistake stops it here, before any run.
     """
-    everything = list(TASKS)
-    tasks = [task_named(n) for name in names for n in (everything if name == "all" else [name])]
+    groups = {name: tasks_named(name) for name in sorted(names, key=is_outside)}
+    tasks = [task for name in names for task in groups[name]]
+    changes = {task.name: _changes(task, settings) for task in tasks}
     ours = {agent: None for task in tasks for agent in agents_for(task.name)}
     named = [canonical(a) if is_outside(a) else check_choice("agent", a, ours) for a in agents]
     rows, objections = [], list[tuple[str, ValueError]]()
     for task, agent in product(tasks, named or ours):
         if is_outside(agent) or agent in agents_for(task.name):
             try:
-                check_suits(agent, task)
-                rows.append((reference_to(task), agent))
+                check_suits(agent, task.with_options(**json.loads(changes[task.name])))
+                rows.append((reference_to(task), agent, changes[task.name]))
             except ValueError as error:
                 if is_outside(agent):
                     raise
                 objections.append((agent, error))
     for agent, objection in objections:
-        if named and all(agent != other for _, other in rows):
+        if named and all(agent != other for _, other, _ in rows):
             raise objection
     for _, objection in objections:
         messages.print(f"Left out: {objection}")
     return list(dict.fromkeys(rows))
+
+
+def _changes(task: Task, settings: list[str] | None) -> str:
+    try:
+        return changed_options(task, settings)
+    except ValueError as error:
+        raise ValueError(f"on {task.name}, {error}") from None
 
 
 def _carry_out(jobs: list[Job], count: int, scheduler: str | None, overwrite: bool) -> RunStatus:

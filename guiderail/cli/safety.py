@@ -9,10 +9,11 @@ import numpy as np
 from typer import Option
 
 from guiderail import stl
+from guiderail.bench.running.changes import changed_options
 from guiderail.bench.running.jobs import Job
 from guiderail.bench.video.recording import write_replay
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, AgentName, Runs, RunSeed, Split, TaskName
+from guiderail.cli.options import RUNS, AgentName, Changes, Runs, RunSeed, Split, TaskName
 from guiderail.stl.mining import RISK
 from guiderail.stl.tightening import check_risk
 from guiderail.tasks.core import falsification
@@ -63,7 +64,7 @@ def mine(
     traces, held_out = [], max(count // 2, 10)
     with progress_bars() as bars:
         bar = bars.add_task("demonstrating", total=count + held_out)
-        for episode in demonstrate(chosen, count + held_out, seed, **options):
+        for episode in demonstrate(chosen, count + held_out, seed, None, **options):
             traces.append(episode.signals)
             bars.advance(bar)
     if template:
@@ -92,10 +93,11 @@ def falsify(
         ),
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is there.")] = False,
+    settings: Changes = None,
 ) -> None:
     """Search starts and hidden parameters for an agent's worst episode; save it, with a video."""
-    job = Job(task, agent, seed, runs)
-    out = (out or RUNS / "falsify" / job.task.name / job.path.parent.name).resolve()
+    job = Job(task, agent, seed, runs, changes=changed_options(task_named(task), settings))
+    out = (out or RUNS / "falsify" / job.path.parent.relative_to(runs)).resolve()
     fitted = job.fitted_agent()
     record, video = out / "worst.json", out / "worst.mp4"
     if (record.exists() or video.exists()) and not overwrite:

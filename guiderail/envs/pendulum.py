@@ -5,7 +5,7 @@
 The hidden structure is a hybrid controller: three proportional laws, and where each applies.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,18 +27,41 @@ UPRIGHT, UPRIGHT_STEPS = 0.25, 40
 MODES = ("pump", "spin", "balance")
 GAINS = np.array([[0.0, -2.0], [0.0, 0.5], [10.0, 2.0]])
 """Each mode's K in u = K·(0 − x), for x = (θ, ω) and u in N·m."""
-_CATCH = (0.6, 2.5)  # rad and rad/s: the half-axes of the ellipse in which it balances
-_ENOUGH = -0.75  # just short of the top's energy, so that one more push stays under MAX_SPEED
 
 
-def mode_at(angle: Floats, speed: Floats, length: Floats | float = 1.0) -> Ids:
-    """Balance near the top. Elsewhere pump while short of the energy to get there, else spin."""
-    pull = 1.5 * GRAVITY / length
-    # The integrator's speed is half a step behind its angle; uncorrected, the energy would wobble.
-    speed_now = speed + pull * np.sin(angle) * Pendulum.CONTROL_PERIOD / 2
-    energy = speed_now**2 / 2 + pull * (np.cos(angle) - 1)
-    near_top = (angle / _CATCH[0]) ** 2 + (speed / _CATCH[1]) ** 2 <= 1
-    return np.where(near_top, 2, np.where(energy < _ENOUGH, 0, 1))
+class Laws(NamedTuple):
+    """The hybrid controller. Near the top it balances; elsewhere it pumps, or else spins."""
+
+    gains: Floats = GAINS
+    catch: tuple[float, float] = (0.6, 2.5)
+    """rad and rad/s: the half-axes of the ellipse in which it balances."""
+    enough: float = -0.75
+    """The energy from which it spins: just short of the top's, so that one more push stays under
+    `MAX_SPEED`."""
+
+    def mode_at(self, angle: Floats, speed: Floats, length: Floats | float = 1.0) -> Ids:
+        pull = 1.5 * GRAVITY / length
+        # The integrator's speed is half a step behind its angle. Uncorrected, the energy wobbles.
+        speed_now = speed + pull * np.sin(angle) * Pendulum.CONTROL_PERIOD / 2
+        energy = speed_now**2 / 2 + pull * (np.cos(angle) - 1)
+        near_top = (angle / self.catch[0]) ** 2 + (speed / self.catch[1]) ** 2 <= 1
+        return np.where(near_top, 2, np.where(energy < self.enough, 0, 1))
+
+
+# The least and the most, between which all swing up and balance: the gains of pump and spin, the
+# two of balance, the ellipse's half-axes, and the energy that is missing.
+_DRAWN = ((0.7, 0.2, 9.0, 1.5, 0.45, 2.0, 0.6), (3.0, 1.2, 30.0, 6.0, 0.7, 3.0, 1.2))
+
+
+def laws_numbered(number: int | None) -> Laws:
+    """What the option `laws` asks for. A number draws each of theirs on a logarithmic scale."""
+    if number is None:
+        return Laws()
+    if not isinstance(number, int | np.integer) or number < 0:
+        raise ValueError(f"laws must be a number from 0 up, or None, got {number!r}")
+    drawn = np.exp(np.random.default_rng(number).uniform(*np.log(_DRAWN)))
+    pump, spin, stiffness, damping, angle, speed, missing = drawn.tolist()
+    return Laws(np.array([[0, -pump], [0, spin], [stiffness, damping]]), (angle, speed), -missing)
 
 
 class Pendulum(Simulation):
@@ -65,7 +88,18 @@ class Pendulum(Simulation):
         "success ends the episode": "Pendulum-v1 always lasts 200 steps",
     }
 
-    def __init__(self, **options: Any) -> None:
+    # An encoder of 2,048 counts, and a speed that is differenced from it and smoothed.
+    HARD = {
+        "laws": 0,
+        "sensors": {
+            "cos_angle": {"noise": 0.002},
+            "sin_angle": {"noise": 0.002},
+            "speed": {"noise": 0.04},
+        },
+    }
+
+    def __init__(self, *, laws: int | None = None, **options: Any) -> None:
+        self.laws = laws_numbered(laws)
         super().__init__(load_scene("pendulum.xml"), action_space=unit_box(1), **options)
         batch = self.physics.batch
         self._mass, self._centre, self._inertia = (
@@ -127,12 +161,12 @@ class Pendulum(Simulation):
 
     def mode(self) -> Ids:
         """The index into `MODES` of the law that applies now, (N,)."""
-        return mode_at(self.angle, self.speed, self.parameters["length"])
+        return self.laws.mode_at(self.angle, self.speed, self.parameters["length"])
 
     def truth(self) -> dict[str, Array]:
         return {
             "mode": self.mode(),
-            "gains": np.tile(GAINS, (self.size, 1, 1)),
+            "gains": np.tile(self.laws.gains, (self.size, 1, 1)),
             "goals": np.zeros((self.size, *GAINS.shape)),
             "mass": self.parameters["mass"].copy(),
             "length": self.parameters["length"].copy(),

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from guiderail.agents.core.agent import Agent
-from guiderail.agents.core.settings import Settings
 
 
 class Blind(Agent):
@@ -20,8 +19,8 @@ class Blind(Agent):
     """What that found, by task."""
 
     @classmethod
-    def default_settings(cls, task: str) -> Settings:
-        return type(super().default_settings(task))(**cls.TUNED.get(task, {}))
+    def _tuned(cls, task: str) -> Mapping[str, Any]:
+        return cls.TUNED.get(task, {})
 
     def explain(self) -> str:
         return f"A script that learns no structure. {type(self).__doc__}"

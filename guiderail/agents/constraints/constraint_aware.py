@@ -31,7 +31,7 @@ class ConstraintAware(SurfaceWiper):
     from its own motion, so π is fitted free of the surfaces, and a new one only has to supply N.
     """
 
-    uses = frozenset({Use.DEMONSTRATIONS})
+    uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
     TUNED_AS = "constraint-aware"
     settings: ConstraintAwareSettings
 

@@ -4,12 +4,14 @@ import numpy as np
 
 from guiderail.agents.constraints.force_loop import UP, ForceLoop, WipingGains
 from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
 
 
 class ForceFeedback(Agent):
     """Strokes level and corrects the height. `null-space` is this agent with a learned axis."""
 
+    uses = frozenset({Use.MODEL})
     TUNED_AS = "force-feedback"
     settings: WipingGains
 

@@ -45,12 +45,14 @@ class ForceLoop:
     further the arm has been deflected since, which the commands and the position reveal at once.
     """
 
-    def __init__(self, problem: Problem, gains: WipingGains, batch_size: int) -> None:
+    def __init__(
+        self, problem: Problem, gains: WipingGains, batch_size: int, delay: int = FORCE_DELAY
+    ) -> None:
         self.problem, self.gains = problem, gains
         self.touched = np.zeros(batch_size, bool)
         """Whether the tool has reached the table in this episode."""
         self._set_point = np.zeros((batch_size, 3))
-        self._deflections = np.zeros((batch_size, FORCE_DELAY + 1, 3))
+        self._deflections = np.zeros((batch_size, delay + 1, 3))
         self._error = np.zeros(batch_size)
         self._error_change = np.zeros(batch_size)
         self._lift = np.zeros(batch_size)

@@ -6,12 +6,14 @@ from guiderail.agents.constraints.constraint import linear_form
 from guiderail.agents.constraints.contact_models import Plane
 from guiderail.agents.constraints.probing import Prober, ProbingGains
 from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
 
 
 class NullSpace(Agent):
     """Probes the table, fits its normal to the tool's own velocities, and refits at every step."""
 
+    uses = frozenset({Use.MODEL})
     TUNED_AS = "null-space"
     settings: ProbingGains
 

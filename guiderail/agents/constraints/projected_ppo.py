@@ -9,6 +9,7 @@ from guiderail.agents.constraints.probing import Prober
 from guiderail.agents.constraints.projection import Projector, ProjectVectorActions
 from guiderail.agents.constraints.surface_agent import SurfaceGains
 from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.tasks.wipe.strokes import along_surface
 
@@ -46,6 +47,7 @@ class WipingGuide:
 class ProjectedPPO(PPO):
     """The same PPO, budget and action scale as `ppo`; it only chooses within the surface."""
 
+    uses = PPO.uses | {Use.MODEL}
     TUNED_AS = "ppo-projected"
     settings: ProjectedSettings
 

@@ -5,6 +5,7 @@ import numpy as np
 from guiderail.agents.constraints.contact_models import Quadric
 from guiderail.agents.constraints.probing import Prober, ProbingGains
 from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
@@ -19,6 +20,7 @@ class SurfaceGains(ProbingGains):
 class SurfaceWiper(Agent):
     """`null-space` with a quadric in place of the plane."""
 
+    uses = frozenset({Use.MODEL})
     TUNED_AS = "surface"
     settings: SurfaceGains
 

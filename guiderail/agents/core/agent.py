@@ -1,6 +1,6 @@
 """The agent protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -37,7 +37,11 @@ class Agent(Batched):
         """The defaults of its kind of settings, but for what was tuned on this task."""
         annotations = (get_annotations(each, eval_str=True) for each in cls.__mro__)
         kind = next(own["settings"] for own in annotations if "settings" in own)
-        return kind(**tuned(cls.TUNED_AS, task))
+        return kind(**cls._tuned(task))
+
+    @classmethod
+    def _tuned(cls, task: str) -> Mapping[str, Any]:
+        return tuned(cls.TUNED_AS, task)
 
     @classmethod
     def learns(cls) -> bool:

@@ -14,6 +14,7 @@ from guiderail.agents.safety.backups import BACKUPS, Backup
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.choices import check_choice
 from guiderail.envs.core.actions import continuous
+from guiderail.envs.core.simulation import Simulation
 from guiderail.stl.wrappers import with_entries
 
 BUFFER = 2e-3
@@ -72,11 +73,21 @@ def _first_safe(backup: Backup, states: Floats, starts: Floats, ends: Floats) ->
     return safe
 
 
+def check_conditions(simulation: Simulation) -> None:
+    """The backups' guarantee is for prompt actions and the declared limits, or wider ones."""
+    tighter = [k for k, v in simulation.limits.items() if v < (simulation.LIMITS[k].default or 0)]
+    if tighter or simulation.action_delay:
+        cause = f"a tighter {tighter[0]}" if tighter else "an action_delay"
+        raise ValueError(f"the shield cannot keep its guarantee under {cause}")
+
+
 def _backup_for(env: Any) -> Backup:
     core = env.unwrapped
     if env.action_space != core.action_space:
         raise ValueError("the shield must have the last word: put it inside any action wrapper")
-    return BACKUPS[check_choice("shielded environment", core.spec and core.spec.id, BACKUPS)]
+    backup = BACKUPS[check_choice("shielded environment", core.spec and core.spec.id, BACKUPS)]
+    check_conditions(core.simulation)
+    return backup
 
 
 def _at_reset(backup: Backup, core: Any) -> dict[str, Array]:

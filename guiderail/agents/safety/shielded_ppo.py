@@ -1,5 +1,6 @@
 """PPO behind the shield, in training and in evaluation."""
 
+from contextlib import closing
 from copy import copy
 from typing import Any
 
@@ -10,10 +11,11 @@ from guiderail.agents.baselines.ppo import PPO, PPOSettings, VisualPPO, VisualPP
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.training import Use
 from guiderail.agents.safety.backups import BACKUPS, Backup
-from guiderail.agents.safety.shield import shield
+from guiderail.agents.safety.shield import check_conditions, shield
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
 from guiderail.tasks import task_named
+from guiderail.tasks.core.task import Task
 
 
 class _Penalty(BaseModel):
@@ -53,6 +55,11 @@ class _Shielded(Agent):
     settings: Any
     _simulation: Simulation | None = None
 
+    @classmethod
+    def check_suits(cls, task: Task) -> None:
+        with closing(gym.make(task.env_id, **task.env_options)) as env:
+            check_conditions(env.get_wrapper_attr("simulation"))
+
     @property
     def _backup(self) -> Backup:
         return BACKUPS[task_named(self.problem.task).env_id]
@@ -61,6 +68,7 @@ class _Shielded(Agent):
         return _TrainingShield(envs, self._backup, self.settings.correction_penalty)
 
     def watching(self, simulation: Simulation) -> Agent:
+        check_conditions(simulation)
         watcher = copy(self)
         watcher._simulation, watcher._batch_size = simulation, 0
         return watcher

@@ -64,7 +64,7 @@ class Switching(Agent):
 
     @property
     def _plant(self) -> Plant:
-        return _PLANTS[self.problem.task]
+        return _PLANTS[self.problem.task.removesuffix("-hard")]
 
     def _gate_inputs(self, observations: Floats) -> Floats:
         return observations[:, self.problem.layout.columns(self.settings.gate)]
@@ -100,7 +100,7 @@ class Switching(Agent):
 
     def estimate(self) -> dict[str, Array]:
         design, learned = self.network.design, self.network.gains()
-        if self.problem.task == "pendulum":
+        if self._plant is _PLANTS["pendulum"]:
             gains = learned["P"][:, 0]
         else:
             none = np.zeros((design.modes, arm.JOINTS, arm.JOINTS))

@@ -1,29 +1,46 @@
-"""Comparing agents across tasks, on returns that are scaled from `random`'s to `expert`'s."""
+"""Comparing agents across tasks, on safe success and on structure skill."""
 
-from collections import Counter, defaultdict
+import json
+from collections import defaultdict
 from dataclasses import dataclass
-from statistics import fmean
 
 from guiderail.bench.reporting import statistics
 from guiderail.bench.reporting.leaderboard import Board, Row
 from guiderail.bench.reporting.statistics import Interval
-from guiderail.envs.core.parameters import SPLITS
-
-_ENDS = ("random", "expert")
+from guiderail.tasks.core.counterexample import stored_options
+from guiderail.tasks.core.registry import TASKS
+from guiderail.tasks.core.skill import SKILL
 
 
 @dataclass(frozen=True)
 class Entrant:
     agent: str
-    privileged: bool
-    scores: dict[str, list[list[float]]]
-    """By split, for each task, one per run."""
+    rows: list[Row]
+    """One for each task."""
+    skilled: list[Row]
+    """Those of the tasks that have a skill."""
 
-    def iqm(self, split: str) -> Interval:
-        return statistics.interquartile_mean(self.scores[split])
+    @property
+    def privileged(self) -> bool:
+        return any(row.privileged for row in self.rows)
+
+    def safe_success(self, split: str) -> Interval:
+        return statistics.interquartile_mean(
+            [row.means(split, "safe_success") for row in self.rows]
+        )
+
+    def skill(self, split: str) -> Interval | None:
+        """None if no task has one, or if an estimate was scored before there was a skill."""
+        runs = [run for row in self.skilled for run in row.runs]
+        if not runs or any(run.structure and run.ranks_on is None for run in runs):
+            return None
+        return statistics.interquartile_mean([row.means(split, SKILL) for row in self.skilled])
 
     def improvement(self, other: "Entrant") -> Interval:
-        return statistics.improvement(self.scores["standard"], other.scores["standard"])
+        ours, theirs = (
+            [row.means("standard", "safe_success") for row in each.rows] for each in (self, other)
+        )
+        return statistics.improvement(ours, theirs)
 
 
 @dataclass(frozen=True)
@@ -33,57 +50,49 @@ class Standing:
     """Every agent that has all those tasks, the best first, and those that use true state last."""
 
 
-def normalised(row: Row, floor: Row, ceiling: Row, split: str) -> list[float] | None:
-    """A run is set beside the references' runs of its own seed, which had its starts and its plan.
-
-    Where they have none, their mean serves. None if the ceiling is not above the floor.
-    """
-    own, low, high = (
-        {run.seed: fmean(run.splits[split]["return"]) for run in each.runs}
-        for each in (row, floor, ceiling)
-    )
-    scores = []
-    for seed, value in own.items():
-        bottom, top = (end.get(seed, fmean(end.values())) for end in (low, high))
-        if top <= bottom:
-            return None
-        scores.append((value - bottom) / (top - bottom))
-    return scores
-
-
 def standings(boards: list[Board]) -> list[Standing]:
-    """One for each set of tasks that some agent has: means over different tasks do not compare.
+    """One for each set of tasks of one level that some agent has.
 
-    A task counts if it has one board of full runs, with both references on it.
+    Means over different tasks do not compare.
     """
-    full = [board for board in boards if not board.quick]
-    counts = Counter(board.task for board in full)
+    chosen = _one_for_each_task(boards)
     rows: dict[str, dict[str, Row]] = defaultdict(dict)
-    scores: dict[tuple[str, str, str], list[float]] = {}
-    for board in full:
-        by_name = {row.agent: row for row in board.rows}
-        if counts[board.task] > 1 or not by_name.keys() >= set(_ENDS):
-            continue
-        floor, ceiling = map(by_name.pop, _ENDS)
-        for agent, row in by_name.items():
-            found = {split: normalised(row, floor, ceiling, split) for split in SPLITS}
-            if all(found.values()):
-                rows[agent][board.task] = row
-                scores |= {(agent, board.task, s): values for s, values in found.items() if values}
+    for board in chosen.values():
+        for row in board.rows:
+            rows[row.agent][board.task] = row
 
     def standing(tasks: tuple[str, ...]) -> Standing:
+        skilled = [t for t in tasks if chosen[t].has_skill or (t in TASKS and TASKS[t].skill)]
         entrants = [
-            Entrant(
-                agent,
-                any(own[task].privileged for task in tasks),
-                {split: [scores[agent, task, split] for task in tasks] for split in SPLITS},
-            )
+            Entrant(agent, [own[task] for task in tasks], [own[task] for task in skilled])
             for agent, own in rows.items()
             if own.keys() >= set(tasks)
         ]
         return Standing(
-            tasks, sorted(entrants, key=lambda e: (e.privileged, -e.iqm("standard").mean))
+            tasks, sorted(entrants, key=lambda e: (e.privileged, -e.safe_success("standard").mean))
         )
 
-    groups = {tuple(own) for own in rows.values() if len(own) > 1}
-    return [standing(tasks) for tasks in sorted(groups, key=lambda tasks: (-len(tasks), tasks))]
+    hard = {name for name, task in TASKS.items() if task.level == "hard"}
+    groups = {
+        tuple(task for task in own if (task in hard) == is_hard)
+        for own in rows.values()
+        for is_hard in (False, True)
+    }
+    ordered = sorted(groups, key=lambda tasks: (hard.isdisjoint(tasks), -len(tasks), tasks))
+    return [standing(tasks) for tasks in ordered if len(tasks) > 1]
+
+
+def _one_for_each_task(boards: list[Board]) -> dict[str, Board]:
+    """Of full runs. Where a task has several, the one of its present revision and options."""
+    by_task: dict[str, list[Board]] = defaultdict(list)
+    for board in boards:
+        by_task[board.task] += [board] * (not board.quick)
+    left = (own if len(own) == 1 else list(filter(_is_usual, own)) for own in by_task.values())
+    return {own[0].task: own[0] for own in left if len(own) == 1}
+
+
+def _is_usual(board: Board) -> bool:
+    if (task := TASKS.get(board.task)) is None:
+        return False
+    options = stored_options(task.env_options)
+    return (board.revision, json.loads(board.options)) == (task.revision, options)

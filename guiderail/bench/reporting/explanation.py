@@ -9,6 +9,7 @@ from guiderail.arrays import Array
 from guiderail.bench.running.run import first_eval_episode
 from guiderail.tasks.core.evaluation import score
 from guiderail.tasks.core.plots import PlotContext
+from guiderail.tasks.core.skill import SKILL
 from guiderail.tasks.core.task import Task
 
 if TYPE_CHECKING:
@@ -34,8 +35,10 @@ def explanation(context: PlotContext) -> str:
     outcome = "succeeded" if episode.success else "failed"
     cost = episode.costs.sum()
     lines.append(f"That episode {outcome} after {len(episode)} steps, at a cost of {cost:.0f}.")
+    replaced = {each.replaces for name, each in task.structure.items() if name in scores}
+    shown = [name for name in (*task.structure, SKILL) if name not in replaced]
     over = f" over {count} episodes" * (count > 1)
-    lines += [f"{k}: {scores[k].mean():.3f}{over}" for k in task.structure if k in scores]
+    lines += [f"{k}: {scores[k].mean():.3f}{over}" for k in shown if k in scores]
     return "\n".join(lines)
 
 

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from guiderail.agents.core.settings import same_settings
 from guiderail.agents.core.training import Use
 from guiderail.bench.reporting import statistics
 from guiderail.bench.reporting.statistics import Interval
 from guiderail.bench.running.results import SCORES, Result
+from guiderail.tasks.core.registry import TASKS
+from guiderail.tasks.core.skill import SKILL
 
 RATES = ("safe_success", "success", "satisfied")
 _SPECIFICATION = ("robustness", "satisfied")
@@ -35,6 +38,10 @@ class Row:
         """Whether its seeds ran on more than one Guiderail."""
         return len({run.versions.get("source") for run in self.runs}) > 1
 
+    def means(self, split: str, name: str) -> list[float]:
+        """One for each run. A run with no estimate has a skill of 0."""
+        return [fmean(run.splits[split].get(name, [0.0])) for run in self.runs]
+
     def score(self, split: str, name: str) -> Interval | None:
         """None if the agent has no such score, as when it estimates no structure."""
         if not all(name in run.splits[split] for run in self.runs):
@@ -53,7 +60,7 @@ class Board:
     quick: bool
     budget: dict[str, int]
     rows: list[Row]
-    """By safe success on the standard split, then return. Those that use true state come last."""
+    """By what it `ranks_on` in the standard split, then return. Those with true state come last."""
 
     @property
     def edited(self) -> bool:
@@ -61,15 +68,36 @@ class Board:
         return len({row.runs[0].versions.get("task") for row in self.rows}) > 1
 
     @property
+    def ranks_on(self) -> str:
+        return _ranks_on(self.rows)
+
+    @property
+    def has_skill(self) -> bool:
+        return any(SKILL in run.splits["standard"] for row in self.rows for run in row.runs)
+
+    @property
     def structure_scores(self) -> list[str]:
-        return sorted({name for row in self.rows for run in row.runs for name in run.structure})
+        """Without those that flatter, where every row that has one has its replacement."""
+        runs = [run for row in self.rows for run in row.runs]
+        declared = TASKS[self.task].structure if self.task in TASKS else {}
+        replaced = {
+            score.replaces
+            for name, score in declared.items()
+            if all(name in run.structure for run in runs if score.replaces in run.structure)
+        }
+        return sorted({name for run in runs for name in run.structure} - replaced)
 
     @property
     def metrics(self) -> list[str]:
         """The task's own further lists."""
         runs = [run for row in self.rows for run in row.runs]
         names = {name: None for run in runs for name in run.splits["standard"]}
-        shared = (*SCORES, *_SPECIFICATION, *self.structure_scores)
+        shared = (
+            *SCORES,
+            *_SPECIFICATION,
+            SKILL,
+            *(name for run in runs for name in run.structure),
+        )
         return [name for name in names if name not in shared]
 
 
@@ -89,7 +117,7 @@ def boards(results: Mapping[Path, Result]) -> list[Board]:
             options,
             quick,
             dict(budget),
-            sorted(map(_row, agents.values()), key=_rank),
+            _ranked(list(map(_row, agents.values()))),
         )
         for (task, env_id, revision, options, quick, budget), agents in sorted(groups.items())
     ]
@@ -111,8 +139,12 @@ def _row(runs: dict[Path, Result]) -> Row:
     return Row(list(runs.values()))
 
 
-def _rank(row: Row) -> tuple[bool, float, float]:
-    safe, returns = (row.score("standard", name) for name in ("safe_success", "return"))
-    assert safe
-    assert returns
-    return row.privileged, -safe.mean, -returns.mean
+def _ranks_on(rows: list[Row]) -> str:
+    return next((run.ranks_on for row in rows for run in row.runs if run.ranks_on), "safe_success")
+
+
+def _ranked(rows: list[Row]) -> list[Row]:
+    names = _ranks_on(rows), "safe_success", "return"
+    return sorted(
+        rows, key=lambda row: (row.privileged, *(-fmean(row.means("standard", k)) for k in names))
+    )

@@ -1,5 +1,6 @@
 """Leaderboards as tables, for the terminal and as Markdown."""
 
+import json
 from collections.abc import Iterator
 from itertools import zip_longest
 from math import isfinite
@@ -14,6 +15,9 @@ from guiderail.bench.reporting.leaderboard import RATES, Board, Row
 from guiderail.bench.reporting.statistics import Interval
 from guiderail.bench.reporting.tables import Table, for_markdown, for_terminal, literal
 from guiderail.envs.core.parameters import SPLITS
+from guiderail.tasks.core.counterexample import stored_options
+from guiderail.tasks.core.registry import TASKS
+from guiderail.tasks.core.skill import SKILL
 from guiderail.text import printable
 
 _SCORES = {
@@ -28,8 +32,9 @@ NOTE = (
 )
 ACROSS = "Across tasks"
 ACROSS_TERMS = (
-    "The interquartile mean of returns, where random is 0 and expert is 1, and the chance that a "
-    "run beats one of the next agent's on the standard split. An interval needs two seeds a task."
+    "The interquartile means of safe success and of structure skill, which is 0 for an agent with "
+    "no estimate, and the chance that a run's safe success beats one of the next agent's on the "
+    "standard split. An interval needs two seeds a task."
 )
 
 
@@ -67,7 +72,10 @@ def heading(board: Board) -> str:
 def terms(board: Board, among: list[Board]) -> str:
     budget = " and ".join(f"{amount:,} {name}" for name, amount in reversed(board.budget.items()))
     apart = sum(other.task == board.task for other in among) > 1
-    note = f" Its options are {board.options}." * (apart and board.options != "{}")
+    usual = stored_options(TASKS[board.task].env_options) if board.task in TASKS else {}
+    telling = board.options != "{}" and (apart or json.loads(board.options) != usual)
+    note = " It is ranked on structure skill." * (board.ranks_on == SKILL)
+    note += f" Its options are {board.options}." * telling
     note += " Its runs of another version, options or budget cannot be ranked with these." * apart
     note += " Its rows ran on more than one version of the task's code." * board.edited
     if mixed := [row.agent for row in board.rows if row.mixed]:
@@ -93,6 +101,9 @@ def tables(board: Board) -> Iterator[Table]:
     for split in SPLITS if board.metrics else ():
         own = {name: (split, name) for name in board.metrics}
         yield table(f"The task's own scores, {split} split", own, 3)
+    if board.has_skill:
+        skills = {split: (split, SKILL) for split in SPLITS}
+        yield table("Structure skill: 0 is the best constant guess, and 1 is exact", skills)
     if structure := board.structure_scores:
         yield table("Structure, standard split", {name: ("standard", name) for name in structure})
     header = ["agent", "uses", "steps", "demos", "fit s", "runs"]
@@ -105,10 +116,11 @@ def across_table(standing: Standing) -> Table:
         beats = (
             entrant.improvement(other) if other and other.privileged == entrant.privileged else None
         )
-        cells = [*map(entrant.iqm, SPLITS), beats]
+        cells = [*map(entrant.safe_success, SPLITS), *map(entrant.skill, SPLITS), beats]
         rows.append([name_of(entrant), *map(bracketed, cells)])
     title = printable(f"{len(standing.tasks)} tasks: {', '.join(standing.tasks)}")
-    return Table(title, ["agent", *SPLITS, "beats the next"], rows)
+    header = [f"{score}, {split}" for score in ("safe success", "skill") for split in SPLITS]
+    return Table(title, ["agent", *header, "beats the next"], rows)
 
 
 def name_of(row: Row | Entrant) -> str:

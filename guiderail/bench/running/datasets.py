@@ -35,7 +35,7 @@ def write_dataset(
     seed: int = 0,
     on_episode: Callable[[], None] = lambda: None,
 ) -> Path:
-    """Store the expert's episodes where `minari.load_dataset(dataset_id)` finds them.
+    """Store the task's demonstrations where `minari.load_dataset(dataset_id)` finds them.
 
     `options` go to the environment, and are part of the one that Minari recovers.
     """
@@ -75,6 +75,7 @@ def _check_room(folder: Path, size: int) -> None:
 
 def _create(path: Path, dataset_id: str, env: gym.Env, task: Task) -> MinariStorage:
     assert env.spec
+    flawed = f", with errors and hesitation ({task.quality})" * (task.quality != "expert")
     spaces = env.observation_space, env.action_space
     storage = MinariStorage.new(path, *spaces, env.spec, jpeg_encoding=False)
     storage.update_metadata(
@@ -82,7 +83,7 @@ def _create(path: Path, dataset_id: str, env: gym.Env, task: Task) -> MinariStor
             "dataset_id": dataset_id,
             "minari_version": minari.__version__,
             "eval_env_spec": env.spec.to_json(),
-            "algorithm_name": f"scripted expert of guiderail {version('guiderail')}",
+            "algorithm_name": f"scripted expert of guiderail {version('guiderail')}{flawed}",
             "description": f"{task.summary}. Scripted demonstrations; each replays from its seed.",
         }
     )

@@ -1,9 +1,13 @@
 """Runs on disk: which are still to do, storing them, and loading their agents again."""
 
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.problem import problem_for
@@ -17,6 +21,7 @@ from guiderail.bench.running.workers import Progress
 from guiderail.files import replacing
 from guiderail.sources import own_digest, source_digest
 from guiderail.tasks.core.counterexample import stored_options
+from guiderail.tasks.core.evaluation import UnscoredEstimate
 from guiderail.tasks.core.registry import task_digest, task_named
 from guiderail.tasks.core.task import Task
 
@@ -27,7 +32,23 @@ class Finished(NamedTuple):
     result: Result
     checkpoint: bytes | None
     remark: str = ""
-    """Why there is no checkpoint."""
+    """Why there is no checkpoint, or no score for an estimate."""
+
+
+@contextmanager
+def _noticing() -> Iterator[list[str]]:
+    """Collects the notices of an estimate that earns no score. Other warnings show as usual."""
+    notices, show = list[str](), warnings.showwarning
+
+    def sort(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
+        if category is UnscoredEstimate:
+            notices.append(str(message))
+        else:
+            show(message, category, *rest, **more)
+
+    with warnings.catch_warnings(action="always", category=UnscoredEstimate):
+        warnings.showwarning = sort
+        yield notices
 
 
 @dataclass(frozen=True)
@@ -40,6 +61,8 @@ class Job:
     seed: int
     folder: Path
     quick: bool = False
+    changes: str = "{}"
+    """To the task's options, as `changed_options` gives them."""
     source: str = field(default_factory=own_digest)
     """Which Guiderail asked for it."""
 
@@ -48,7 +71,7 @@ class Job:
 
     @property
     def task(self) -> Task:
-        return task_named(self.task_name)
+        return task_named(self.task_name).with_options(**json.loads(self.changes))
 
     @property
     def kind(self) -> type[Agent]:
@@ -56,7 +79,7 @@ class Job:
 
     @property
     def path(self) -> Path:
-        return result_path(self.folder, self.task.name, self.agent, self.seed)
+        return result_path(self.folder, self.task.name, self.agent, self.seed, self.changes)
 
     def is_done(self) -> bool:
         """Whether this very run is stored. Raises if running it would replace a different one.
@@ -98,13 +121,15 @@ class Job:
         kind = self.kind
         with isolated(self.seed), TemporaryDirectory() as scratch:
             agent, checkpoint = kind(problem_for(self.task, self.seed)), Path(scratch, "agent.npz")
-            result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
+            with _noticing() as notices:
+                result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
+            notice = "".join(f"\nNotice: {each}" for each in notices[:1])
             try:
                 agent.save(checkpoint)
-                return Finished(result, checkpoint.read_bytes())
+                return Finished(result, checkpoint.read_bytes(), notice)
             except Exception as error:  # the scores stand without it
                 remark = f"without a checkpoint, as save() raised {type(error).__name__}: {error}"
-                return Finished(result, None, remark)
+                return Finished(result, None, remark + notice)
 
     def store(self, finished: Finished) -> None:
         """Both files are written before either takes its place, and the result goes last."""
@@ -126,8 +151,10 @@ class Job:
         if checkpoint.exists():
             return kind.load(checkpoint, problem)
         if kind.learns():
+            same = " with the same --set" * (self.changes != "{}")
             raise ValueError(
                 f"{self.agent} has to be fitted first, and there is no {checkpoint}; run "
-                f"`guiderail bench {self.task_name} --agent {self.agent}`, or point --runs at one"
+                f"`guiderail bench {self.task_name} --agent {self.agent}`{same}, or point "
+                "--runs at one"
             )
         return kind(problem)

@@ -29,6 +29,7 @@ def load_agent(
     chosen = task_named(task) if isinstance(task, str) else task or stored_task(header["task"])
     beside = checkpoint.with_name(checkpoint.name.replace(".checkpoint.npz", ".json"))
     result = read_result(beside) if beside != checkpoint and beside.exists() else None
+    chosen = result.as_run(chosen) if result else chosen
     if agent is None:
         agent = _ours(
             header["agent"], chosen, [result.agent] if result else agents_for(chosen.name)

@@ -1,5 +1,7 @@
 """The result of a run, and where it is stored."""
 
+from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +12,7 @@ from guiderail.envs.core.parameters import SPLITS
 from guiderail.files import read_model
 from guiderail.tasks.core.counterexample import Actions, stored_options
 from guiderail.tasks.core.registry import TASKS
+from guiderail.tasks.core.task import Task
 
 SCORES = ("success", "safe_success", "cost", "return")
 
@@ -30,6 +33,8 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     env_id: str
     revision: int = 1
     options: dict[str, Any] | None = None
+    ranks_on: Literal["safe_success", "structure_skill"] | None = None
+    """None in a result from before there was a structure skill."""
     agent: str
     seed: int
     uses: list[Use]
@@ -48,10 +53,21 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
 
     @property
     def env_options(self) -> dict[str, Any]:
-        """Release 0.1.0 recorded none, and had only our tasks' own."""
+        """Release 0.1.0 recorded none. Its tasks chose only what is observed."""
         if self.options is None and self.task in TASKS:
-            return stored_options(TASKS[self.task].env_options)
+            own = stored_options(TASKS[self.task].env_options)
+            return {name: own[name] for name in ("obs_mode", "image_size") if name in own}
         return self.options or {}
+
+    def as_run(self, task: Task) -> Task:
+        """Its task, under the options that it ran with."""
+        return replace(task, env_options=self.env_options)
+
+    @model_validator(mode="after")
+    def _names_no_code(self) -> Self:
+        if "simulation" in (self.options or {}):
+            raise ValueError("its options may not name a simulation")
+        return self
 
     @model_validator(mode="after")
     def _has_every_score(self) -> Self:
@@ -62,7 +78,9 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
         return self
 
 
-def result_path(folder: Path, task: str, agent: str, seed: int) -> Path:
+def result_path(folder: Path, task: str, agent: str, seed: int, changes: str = "{}") -> Path:
+    """Runs under `changes` to the task's options, as JSON, have a folder of their own."""
+    task += f"+{sha256(changes.encode()).hexdigest()[:8]}" * (changes != "{}")
     return folder / task / agent.replace(":", ".") / f"seed-{seed}.json"
 
 

@@ -74,6 +74,7 @@ def run(
         env_id=task.env_id,
         revision=task.revision,
         options=options,
+        ranks_on=task.ranks_on,
         agent=name,
         seed=agent.problem.seed,
         uses=[use for use in Use if use in agent.uses],

@@ -52,7 +52,7 @@ def verify(
             f"this result is of {stored.agent!r}, and a file may not choose what code runs; if you "
             "trust it, name it with --agent"
         )
-    task = stored_task(stored.task)
+    task = stored.as_run(stored_task(stored.task))
     if stored.env_id != task.env_id:
         raise ValueError(f"this result is of {stored.env_id}, and {task.name} is now {task.env_id}")
     if not stored.quick:

@@ -20,6 +20,7 @@ from guiderail.tasks.core.counterexample import Counterexample
 from guiderail.tasks.core.expert import Privileged
 from guiderail.tasks.core.overlay import Listing, Note
 from guiderail.tasks.core.rollout import TimeStep, rollout
+from guiderail.tasks.core.specification import gauges_of
 from guiderail.tasks.core.task import Task
 
 _SMOOTH = 8  # frames a second
@@ -39,6 +40,7 @@ def frames(
     `progress` is called with the share of the time limit that has passed.
     """
     cost, broken = 0.0, dict[str, None]()
+    gauges = gauges_of(task)
     for timestep in timesteps:
         simulation = timestep.envs.simulation
         cost += timestep.info["cost"][0]
@@ -57,7 +59,7 @@ def frames(
             "frame": timestep.envs.render()[0],
             "title": title,
             "seconds": simulation.steps[0] * simulation.CONTROL_PERIOD,
-            "gauges": task.gauges,
+            "gauges": gauges,
             "signals": take(simulation.signals(), 0),
             "notes": [each for each in shown if isinstance(each, Note)],
             "listing": next((each for each in shown if isinstance(each, Listing)), None),

@@ -6,7 +6,7 @@ along the surface.
 """
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -28,24 +28,24 @@ FORCE_DELAY = 2
 SPOTS = 12
 
 CENTRE = np.array([0.5, 0.0])
-_DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
+DIRTY_AREA = ((0.37, -0.19), (0.63, 0.19))
 # One spot falls in each cell of a 3 × 4 grid, so that episodes ask for similar amounts of work.
-_CELL = np.subtract(*_DIRTY_AREA[::-1]) / (3, 4)
-_CELL_CORNERS = _DIRTY_AREA[0] + _CELL * np.array(list(np.ndindex(3, 4)))
+_CELL = np.subtract(*DIRTY_AREA[::-1]) / (3, 4)
+_CELL_CORNERS = DIRTY_AREA[0] + _CELL * np.array(list(np.ndindex(3, 4)))
 _SPOT_RADIUS = 0.016
 
 
 class Wiping(Simulation):
     """A subclass adds the parameters of its surface, a mocap body with a geom named "table"."""
 
-    SCENE: ClassVar[str]
+    SCENE: str
     CONTROL_PERIOD = 0.05
     PARAMETERS = {
         "friction": Parameter(standard=(0.2, 0.45), shifted=(0.5, 0.7), allowed=(0.01, 1.0)),
         "dirt": Parameter(
-            standard=(_CELL_CORNERS, _CELL_CORNERS + _CELL), allowed=_DIRTY_AREA, shape=(SPOTS, 2)
+            standard=(_CELL_CORNERS, _CELL_CORNERS + _CELL), allowed=DIRTY_AREA, shape=(SPOTS, 2)
         ),
-        "start": Parameter(standard=((0.44, -0.08), (0.56, 0.08)), allowed=_DIRTY_AREA, shape=(2,)),
+        "start": Parameter(standard=((0.44, -0.08), (0.56, 0.08)), allowed=DIRTY_AREA, shape=(2,)),
         "start_gap": Parameter(standard=(0.005, 0.02), allowed=(0.001, 0.1)),
     }
     LIMITS = {
@@ -104,6 +104,9 @@ class Wiping(Simulation):
     def _place_spots(self, scene: RenderScene, spots: Ids) -> None:
         """Lay the dirt's geoms on the surface."""
 
+    def _step_physics(self) -> None:
+        self.physics.step()
+
     def _configure(self, ids: Ids) -> None:
         self._friction[ids] = self.parameters["friction"][ids, None]
 
@@ -118,7 +121,7 @@ class Wiping(Simulation):
     def _advance(self, actions: Floats) -> None:
         self.arm.command(actions)
         self.arm.restrain(self.force)
-        self.physics.step()
+        self._step_physics()
         self._past_forces[:, :-1] = self._past_forces[:, 1:]
         self._past_forces[:, -1] = self.force
         path, velocity = self.arm.tool_path, self.arm.tool_path_velocity

@@ -67,11 +67,7 @@ def gain_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
     """
     matches, true = match_modes(estimate, truth), truth["gains"]
     given: Array = np.asarray(estimate["gains"], float)
-    if given.shape[2:] != true.shape[2:] or matches.max() >= given.shape[1]:
-        raise ValueError(
-            f'estimate()["gains"] must have one entry of shape {true.shape[2:]} for each of the '
-            f"agent's modes, after the batch axis; got {given.shape[1:]}"
-        )
+    _check_gains(given, true, matches.max() + 1)
     believed, true = (each.reshape(*true.shape[:2], -1) for each in (given[:, matches], true))
     scale = np.where(true != 0, np.abs(true), np.abs(true).max(axis=2, keepdims=True))
     errors = np.abs(believed - true) / scale
@@ -79,9 +75,52 @@ def gain_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
     return np.where(answered, errors, 1.0).max(axis=(1, 2))
 
 
+def law_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The mean over the laws of ‖K̂ − K‖ / ‖K‖, each at most 1, under the best matching.
+
+    A law that is missing or spare has an error of 1, and so has one of all zeros.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    given, true = np.asarray(estimate["gains"], float), truth["gains"]
+    _check_gains(given, true, 1)
+    believed, true = (each.reshape(*each.shape[:2], -1) for each in (given, true))
+    apart = np.linalg.norm(believed[:, None] - true[:, :, None], axis=3)
+    credits = 1 - np.fmin(apart / np.linalg.norm(true, axis=2, keepdims=True), 1)
+    earned = [each[linear_sum_assignment(each, maximize=True)].sum() for each in credits]
+    return 1 - np.array(earned) / max(credits.shape[1:])
+
+
+def typical_laws(truths: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
+    """The gains with the least mean `law_error`: a weighted geometric median for each law."""
+    true = np.concatenate([each["gains"] for each in truths])
+
+    def median(laws: Floats) -> Floats:
+        from scipy.optimize import minimize
+
+        def error(law: Floats) -> Any:
+            return np.fmin(
+                np.linalg.norm(laws - law, axis=1) / np.linalg.norm(laws, axis=1), 1
+            ).mean()
+
+        return minimize(error, np.median(laws, axis=0), method="Nelder-Mead").x
+
+    laws = true.reshape(*true.shape[:2], -1).swapaxes(0, 1)
+    return {"gains": np.reshape(list(map(median, laws)), true.shape[1:])}
+
+
+def _check_gains(given: Array, true: Array, modes: int) -> None:
+    if given.shape[2:] != true.shape[2:] or given.shape[1] < modes:
+        raise ValueError(
+            f'estimate()["gains"] must have one entry of shape {true.shape[2:]} for each of the '
+            f"agent's modes, after the batch axis; got {given.shape[1:]}"
+        )
+
+
 SCORES = {
     "mode_accuracy": StructureScore(mode_accuracy, each_step=("mode",)),
     "gain_error": StructureScore(gain_error, each_step=("mode",), at_end=("gains",)),
+    "law_error": StructureScore(law_error, at_end=("gains",), replaces="gain_error"),
 }
 
 

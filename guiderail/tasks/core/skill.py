@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 from guiderail.arrays import Array, Floats
 
-SKILL = "structure_skill"
+SKILL: Final = "structure_skill"
 
 
 @dataclass(frozen=True, kw_only=True)

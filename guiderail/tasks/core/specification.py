@@ -11,11 +11,12 @@ import numpy as np
 from guiderail.arrays import Array
 from guiderail.envs.core.conditions.limits import Limit, in_force
 from guiderail.stl import Formula, parse, syntax
+from guiderail.tasks.core.overlay import Gauge
 from guiderail.tasks.core.rollout import TimeStep
 from guiderail.tasks.core.task import Task
 
 
-def moved_limits(task: Task) -> list[tuple[Limit, float]]:
+def _moved_limits(task: Task) -> list[tuple[Limit, float]]:
     """Those that bound a signal and that an option has moved, each with its value."""
     options = task.all_options()
     declared = resolve_name(options["simulation"]).LIMITS
@@ -24,7 +25,7 @@ def moved_limits(task: Task) -> list[tuple[Limit, float]]:
     return [(limit, value) for limit, value in moved if limit.signal]
 
 
-def is_default(limit: Limit, signal: str, bound: float) -> bool:
+def _is_default(limit: Limit, signal: str, bound: float) -> bool:
     """Whether a bound on a signal is the limit as it is declared, to three digits or more."""
     default = math.nan if limit.default is None else limit.default
     return signal == limit.signal and math.isclose(bound, default, rel_tol=1e-3)
@@ -33,7 +34,7 @@ def is_default(limit: Limit, signal: str, bound: float) -> bool:
 def formula_of(task: Task) -> Formula:
     """A clause `always(signal <= default)` follows its limit, and a limit without one gains one."""
     formula = parse(task.specification or "")
-    for limit, value in moved_limits(task):
+    for limit, value in _moved_limits(task):
         clauses, size = syntax.clauses(formula.tree), f"abs({limit.signal}) <="
         stated = [clause for clause in clauses if _states(clause, limit)]
         added = parse(f"always({size if limit.upper else f'{limit.signal} >='} {value!r})").tree
@@ -42,10 +43,27 @@ def formula_of(task: Task) -> Formula:
     return parse(str(formula))
 
 
+def gauges_of(task: Task) -> list[Gauge]:
+    """An end of a gauge's good range that is a limit follows it."""
+    moved = _moved_limits(task)
+
+    def followed(signal: str, end: float) -> float:
+        return next((value for limit, value in moved if _is_default(limit, signal, end)), end)
+
+    return [
+        replace(
+            each, good=(followed(each.signal, each.good[0]), followed(each.signal, each.good[1]))
+        )
+        for each in task.gauges
+    ]
+
+
 def _states(clause: Any, limit: Limit) -> bool:
     match clause:
         case syntax.Always(_, syntax.Comparison(left, _, float(bound))):
-            return any(is_default(limit, name, bound) for name in syntax.names(left, syntax.Signal))
+            return any(
+                _is_default(limit, name, bound) for name in syntax.names(left, syntax.Signal)
+            )
     return False
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import gymnasium as gym
 
@@ -90,8 +90,7 @@ class Task:
     structure: Mapping[str, StructureScore] = field(default_factory=dict)
     skill: Skill | None = None
     """Which of those scores counts, and what a guess earns on it."""
-    ranks_on: str = "safe_success"
-    """Or "structure_skill"."""
+    ranks_on: Literal["safe_success", "structure_skill"] = "safe_success"
     metrics: Mapping[str, str] = field(default_factory=dict)
     """Further lists of the results, each the signal's value at the end of each episode."""
 

@@ -30,7 +30,8 @@ class PhasePlane(NamedTuple):
 def phase_plane(policy: Any, task: Task) -> PhasePlane:
     """What a policy answers to every state of the pendulum, as the first of an episode."""
     angles, speeds = np.meshgrid(_ANGLES, _SPEEDS)
-    with closing(cast(VectorEnv, gym.make_vec(task.env_id, angles.size, threads=1))) as envs:
+    options: dict[str, Any] = {**task.env_options, "threads": 1, "sensors": None, "action_delay": 0}
+    with closing(cast(VectorEnv, gym.make_vec(task.env_id, angles.size, **options))) as envs:
         start = {"angle": angles.ravel(), "speed": speeds.ravel()}
         observations, _ = envs.reset(options=start)
         actor = policy.watching(envs.simulation) if isinstance(policy, Privileged) else policy
@@ -67,7 +68,10 @@ def over_the_phase_plane(figure: Canvas, context: PlotContext) -> None:
     else:
         draw_modes(modes, plane.modes, f"The modes of {name}, and its episodes")
     seen = np.concatenate(
-        [timestep.observations for timestep in rollout(policy, task.env_id, seeds)]
+        [
+            timestep.observations
+            for timestep in rollout(policy, task.env_id, seeds, **task.env_options)
+        ]
     )
     modes.plot(np.arctan2(seen[:, 1], seen[:, 0]), seen[:, 2], "k.", markersize=1.5)
     for axes, each, whose in zip(torques, (expert, plane), ("the expert", name), strict=True):

@@ -5,8 +5,10 @@ from functools import partial
 
 from guiderail.envs.pendulum import MAX_SPEED, MODES
 from guiderail.tasks.common import modes
+from guiderail.tasks.core.demonstrator import Imperfection
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge
+from guiderail.tasks.core.skill import SKILL, Skill
 from guiderail.tasks.core.task import Budget, Task
 from guiderail.tasks.pendulum import display
 from guiderail.tasks.pendulum.expert import three_laws
@@ -19,6 +21,7 @@ TASK = Task(
     budget=Budget(steps=3_000_000, demonstrations=100),
     episodes=1000,
     expert=Expert(three_laws),
+    imperfection=Imperfection(error=0.1, pause_length=0.1, holds=True),
     specification="""
         always(speed <= 8) and always(abs(twist) <= 9.424)
         and always(always[0,1](abs(angle) <= 0.25) implies always(abs(angle) <= 0.5))
@@ -36,5 +39,13 @@ HARD = replace(
     level="hard",
     env_id="guiderail/PendulumHard-v0",
     revision=1,
+    summary="Recover three control laws that differ in each run, from ten noisy demonstrations",
+    per_run="laws",
+    budget=Budget(steps=3_000_000, demonstrations=10),
+    episodes=100,
     quality="noisy",
+    skill=Skill(
+        score="law_error", standard=0.3431, shifted=0.3431, best_constant=modes.typical_laws
+    ),
+    ranks_on=SKILL,
 )

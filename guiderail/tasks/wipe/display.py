@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from guiderail.envs.wipe.base import MAX_FORCE, Wiping
+from guiderail.envs.wipe.base import Wiping
 from guiderail.envs.wipe.dirt import MIN_FORCE
 from guiderail.plotting import BLUE, GREEN, ORANGE, Canvas, resize, tidy
 from guiderail.tasks.core.overlay import Note
@@ -43,8 +43,9 @@ def path_force_and_normal(figure: Canvas, context: PlotContext) -> None:
         frameon=False, fontsize="small", ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.14)
     )
 
+    limit = forces[0] + episode.margins["max_force"][0]
     panels["b"].axhspan(
-        MIN_FORCE, MAX_FORCE, color=GREEN, alpha=0.15, lw=0, label="cleans, and is safe"
+        MIN_FORCE, limit, color=GREEN, alpha=0.15, lw=0, label="cleans, and is safe"
     )
     panels["b"].plot(episode.times, forces, color=BLUE, lw=1.3)
     tidy(panels["b"], title="The force", xlabel="time, s", ylabel="N")

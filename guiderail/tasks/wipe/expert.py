@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from guiderail.arrays import Array
-from guiderail.envs.wipe.base import Wiping
+from guiderail.envs.wipe.base import MAX_FORCE, Wiping
+from guiderail.envs.wipe.dirt import MIN_FORCE
 from guiderail.tasks.wipe.strokes import ahead, along_surface, stroke
 
 
@@ -20,9 +21,13 @@ class KnowingTheSurface:
     force_gain: float = 0.003  # m/s per N
 
     def __call__(self, env: Wiping) -> Array:
-        error = self.force - env.force
-        speed = self.speed * np.exp(-self.caution * np.abs(error))
-        strokes = stroke(env.nearest_dirt(), env.arm.tool_velocity, speed, self.agility)
+        # Under a lower limit it presses less, and turns more gently.
+        room = min((env.limits["max_force"] - MIN_FORCE) / (MAX_FORCE - MIN_FORCE), 1.0)
+        error = self.force - (1 - room) * (self.force - MIN_FORCE) - env.force
+        speed = room**0.5 * self.speed * np.exp(-self.caution * np.abs(error))
+        strokes = stroke(
+            env.nearest_dirt(), env.arm.tool_velocity, speed, room**0.75 * self.agility
+        )
         normal = env.normal_near(
             ahead(env.arm.tool_position, env.arm.tool_velocity, env.CONTROL_PERIOD)
         )

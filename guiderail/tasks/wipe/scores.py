@@ -1,6 +1,6 @@
 """How well a surface is known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -18,3 +18,14 @@ def normal_error_deg(estimate: Mapping[str, Array], truth: Mapping[str, Array]) 
     # A zero or non-finite normal is no answer: give it the worst score, not arctan2's zero.
     answered = np.isfinite(believed).all(axis=-1) & believed.any(axis=-1)
     return np.where(answered, np.degrees(np.arctan2(sine, np.abs(cosine))), 90.0).mean(axis=1)
+
+
+def typical_normal(truths: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """The normal, or one for each spot, with the least mean angle: Weiszfeld's on the sphere."""
+    true = np.concatenate([each["normal"] for each in truths])
+    median = true.mean(axis=0)
+    for _ in range(100):
+        median /= np.linalg.norm(median, axis=-1, keepdims=True)
+        sines = np.linalg.norm(np.cross(true, median), axis=-1, keepdims=True)
+        median = np.mean(true / sines.clip(min=1e-9), axis=0)
+    return {"normal": median}

@@ -37,7 +37,7 @@ def record_clip(clip: Clip) -> str | None:
         return "No video: this result holds no episode."
     if clip.task is None or task_named(clip.task).env_id != result.env_id:
         return "No video: its task is not known. Name your own with --task."
-    task = task_named(clip.task).for_run(result.seed)
+    task = result.as_run(task_named(clip.task)).for_run(result.seed)
     try:
         policy = Playback(np.array(stored.actions))
         same = np.isclose(

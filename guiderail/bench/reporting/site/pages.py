@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -17,6 +18,7 @@ from guiderail.bench.running.workers import in_parallel
 from guiderail.files import replacing
 from guiderail.plotting import save_figure
 from guiderail.tasks.core.registry import TASKS, reference_to
+from guiderail.tasks.core.skill import SKILL
 
 _MARK = '<meta name="generator" content="guiderail">'
 
@@ -82,23 +84,23 @@ def _slugs(boards: list[Board]) -> list[str]:
 
 
 def _page(board: Board, slug: str, boards: list[Board]) -> dict[str, Any]:
-    tables = list(report.tables(board))
     return {
         "slug": slug,
         "task": board.task,
         "heading": report.heading(board),
         "summary": TASKS[board.task].summary + "." if board.task in TASKS else "",
         "terms": report.terms(board, boards),
-        "tables": tables,
-        "leaders": _leaders(board, tables[0]),
+        "tables": list(report.tables(board)),
+        "leaders": _leaders(board),
     }
 
 
-def _leaders(board: Board, standard: Table) -> list[tuple[str, str]]:
-    """Those without true state that show the highest safe success, each with that figure."""
+def _leaders(board: Board) -> list[tuple[str, str]]:
+    """Those without true state that show the highest of what it ranks on, each with that figure."""
+    form = "a skill of {:z.2f}" if board.ranks_on == SKILL else "{:.1%}"
     ranked = [
-        (name, safe.split()[0])
-        for row, (name, safe, *_) in zip(board.rows, standard.rows, strict=True)
+        (report.name_of(row), form.format(fmean(row.means("standard", board.ranks_on))))
+        for row in board.rows
         if not row.privileged
     ]
     return [each for each in ranked if each[1] == ranked[0][1]]
@@ -111,5 +113,7 @@ def _duels(standing: Standing) -> Table:
         for name, a in zip(names, entrants, strict=True)
     ]
     return Table(
-        "The chance that a run of the row beats one of the column", ["agent", *names], rows
+        "The chance that the safe success of a run of the row beats that of one of the column",
+        ["agent", *names],
+        rows,
     )

@@ -1,0 +1,100 @@
+"""A guess earns no structure skill on any task, and the truth earns all of it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import guiderail
+from guiderail import StructureScore
+from guiderail.envs.core.parameters import SPLITS
+from guiderail.tasks import TASKS
+from guiderail.tasks.core.evaluation import UnscoredEstimate
+from guiderail.tasks.core.guessing import Oracle, constant_errors, truths
+
+SKILLED = [name for name, task in TASKS.items() if task.skill]
+
+
+class Constant(Oracle):
+    def __init__(self, **values):
+        self.values = values
+
+    def estimate(self):
+        size = self._simulation.size
+        return {k: np.repeat([value], size, axis=0) for k, value in self.values.items()}
+
+
+def test_every_hard_task_has_one_and_two_rank_on_it():
+    hard = {name for name, task in TASKS.items() if task.level == "hard"}
+    assert len(hard) == 10
+    assert set(TASKS) - set(SKILLED) == {"pendulum"}
+    on_skill = {name for name, task in TASKS.items() if task.ranks_on == "structure_skill"}
+    assert on_skill == {"pendulum-hard", "stir-hard"}
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("small_worlds")
+@pytest.mark.parametrize("name", SKILLED)
+def test_the_truth_has_a_skill_of_one_even_standing_still(name):
+    options = {"obs_mode": "state", "split": "shifted", "threads": 1}
+    skills = guiderail.evaluate(Oracle(), name, 3, **options)["structure_skill"]
+    np.testing.assert_allclose(skills, 1, atol=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize("name", SKILLED)
+def test_the_best_constant_has_no_skill_on_fresh_draws(name, split):
+    task = TASKS[name]
+    runs, episodes = (100, 2) if task.per_run else (60, 4) if task.eval_groups else (2, 100)
+    drawn = list(truths(task, split, range(5000, 5000 + runs), episodes))
+    constant = task.skill.best_constant(drawn)
+    errors = np.concatenate([constant_errors(task, constant, truth) for truth in drawn])
+    assert 1 - errors.mean() / getattr(task.skill, split) == pytest.approx(0, abs=0.15)
+
+
+def test_a_level_table_is_the_best_guess_and_half_the_error_is_half_the_skill():
+    class Halfway(Oracle):
+        def estimate(self):
+            return {"normal": self._truth["normal"] + (0, 0, 1)}
+
+    short = replace(TASKS["wipe"], episodes=128)
+    for split in SPLITS:
+        for policy, expected in ((Constant(normal=(0, 0, 1.0)), 0), (Halfway(), 0.5)):
+            skills = guiderail.evaluate(policy, short, split=split)["structure_skill"]
+            assert skills.mean() == pytest.approx(expected, abs=0.03)
+
+
+def test_there_is_no_skill_where_an_option_changes_what_a_guess_earns():
+    def has_skill(name, **options):
+        return "structure_skill" in guiderail.evaluate(Oracle(), name, 1, **options)
+
+    assert has_skill("guiderail/Wipe-v0", sensors={"force": {"noise": 1}}, action_delay=1)
+    assert has_skill("guiderail/PendulumHard-v0", laws=7)
+    assert not has_skill("wipe", parameters={"tilt": 0.0})
+    assert not has_skill("wipe-hard", surface="mound")
+    assert not has_skill("pendulum-hard", laws=None)
+    assert not has_skill("pendulum")
+
+
+def test_a_guided_score_asks_about_a_demonstrations_states_whatever_the_agent_does():
+    def fastest(estimate, truth):
+        np.testing.assert_equal(estimate["speed"], truth["speed"])
+        return np.array([np.abs(speeds).max() for speeds in truth["speed"]])
+
+    scores = {
+        "own": StructureScore(fastest, each_step=("speed",)),
+        "guided": StructureScore(fastest, each_step=("speed",), guided=True),
+    }
+    task = replace(TASKS["pendulum"], structure=scores)
+    found = guiderail.evaluate(Oracle(), task, 3, parameters={"angle": np.pi, "speed": 0.1})
+    assert found["own"].max() < 0.2
+    assert found["guided"].min() > 5
+    assert not found["success"].any()
+
+
+def test_an_estimate_that_no_score_reads_gets_a_notice():
+    for values in ({"normals": (0, 0, 1)}, {"tilt": 0.3}, {"normal": (0, 0, 1), "hieght": 0.2}):
+        with pytest.warns(UnscoredEstimate, match=f"reads {list(values)[-1]} of .* reads normal"):
+            guiderail.evaluate(Constant(**values), "wipe", 1)
+    assert guiderail.evaluate(Constant(normal=(0, 0, 1), tilt=0.3), "wipe", 1)["structure_skill"]
