@@ -88,7 +88,7 @@ class Pendulum(Simulation):
         "success ends the episode": "Pendulum-v1 always lasts 200 steps",
     }
 
-    # An encoder of 2,048 counts, and a speed that is differenced from it and smoothed.
+    # An encoder of about a thousand counts, and a speed that is differenced from it.
     HARD = {
         "laws": 0,
         "sensors": {

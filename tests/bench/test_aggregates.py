@@ -96,7 +96,7 @@ def test_agents_are_compared_on_shared_tasks_by_safe_success_and_skill_and_not_b
         ],
         ("a", "b", "c"): [("reckless", pytest.approx(0.2), 0)],
     }
-    row = "| careful | 0.90 [0.90, 0.90] | 0.90 [0.90, 0.90] | 0.80 [0.80, 0.80] | 0.80 [0.80, 0.80] | 1.00 "
+    row = "| careful |" + 2 * " 0.90 [0.90, 0.90] |" + 2 * " 0.80 [0.80, 0.80] |" + " 1.00 "
     assert row in report.markdown(ranked(*results))
 
     mixed = ranked(*results, result("a", "rich", budget={"steps": 1000}))

@@ -18,6 +18,7 @@ from stable_baselines3.common.env_checker import check_env as check_env_for_sb3
 from stable_baselines3.common.evaluation import evaluate_policy
 
 import guiderail
+from guiderail import Parameter
 from guiderail.agents import agent_class
 from guiderail.agents.core.problem import problem_for
 from guiderail.arrays import take
@@ -73,6 +74,32 @@ def episode_return(env, seed, choose):
         if terminated or truncated:
             return total, (terminated, truncated, info)
     raise AssertionError("the episode outlasted its time limit")
+
+
+def conditions_of_every_kind(env_id):
+    simulation = gym.make(env_id).unwrapped.simulation
+    sensor = {"noise": 1e-3, "bias": 1e-3, "drift": 1e-3, "delay": (1, 2)}
+    ranges = {
+        name: (low, (np.asarray(low) + high) / 2)
+        for name, each in simulation.PARAMETERS.items()
+        if type(each) is Parameter
+        for low, high in [np.broadcast_arrays(*each.standard, np.zeros(each.shape))[:2]]
+    }
+    [(limit, declared), *_] = simulation.LIMITS.items()
+    return {
+        "parameters": dict(list(ranges.items())[:1]) or {"start": (0, 0, 0)},
+        "limits": {limit: np.clip(1.02 * declared.default or 0.01, *declared.allowed).item()},
+        "sensors": dict.fromkeys(simulation.STATE.slices, sensor)
+        | {"image": {"noise": 2, "delay": 1}},
+        "action_delay": 1,
+        "appearance": {"camera": 0.01, "light": (0.7, 1.1), "tint": 0.1},
+    }
+
+
+@pytest.mark.parametrize("env_id", [each for each in ENV_IDS if "Hard" not in each])
+def test_the_checks_pass_under_every_kind_of_condition(env_id):
+    report = guiderail.check_task(resolve(env_id, **conditions_of_every_kind(env_id)))
+    assert list(report.values()).count("passed") >= len(CHECKS) - 2
 
 
 @every_case

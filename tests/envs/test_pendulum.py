@@ -101,3 +101,19 @@ def test_the_picture_shows_the_angle_and_the_length():
         assert np.arctan2(left, up) == pytest.approx(angle, abs=0.02)
         reaches.append(np.hypot(up, left))
     assert 1.7 < reaches[1] / reaches[0] < 2.1
+
+
+def test_numbered_laws_are_the_experts_and_differ():
+    gains = []
+    for number in range(3):
+        [episode] = guiderail.demonstrations(
+            "guiderail/PendulumHard-v0", 1, quality="expert", laws=number, sensors=None
+        )
+        states = np.c_[episode.signals["angle"], episode.truth["speed"]][:-1]
+        applied = episode.truth["gains"][0, episode.truth["mode"][:-1]]
+        torques = -np.vecdot(applied, states).clip(-2, 2)
+        np.testing.assert_allclose(2 * episode.actions[:, 0], torques, atol=1e-6)
+        gains.append(episode.truth["gains"][0, :, 1])
+    assert (np.ptp(gains, axis=0) > 0.2).all()
+    with pytest.raises(ValueError, match="laws must be a number from 0 up"):
+        gym.make("guiderail/Pendulum-v0", laws="mine")

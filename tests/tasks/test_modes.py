@@ -3,7 +3,7 @@ import pytest
 
 import guiderail
 from guiderail.envs.pendulum import GAINS, Laws
-from guiderail.tasks.common.modes import gain_error, mode_accuracy
+from guiderail.tasks.common.modes import gain_error, law_error, mode_accuracy, typical_laws
 
 TRUE_GAINS = np.array([[[0.0, 2.0], [4.0, 1.0]]])
 
@@ -43,6 +43,31 @@ def test_the_gain_error_is_the_largest_of_the_matched_laws(modes, gains, error):
     estimate = {"mode": [np.array(modes)], "gains": np.array([gains])}
     truth = {"mode": [np.array([0, 1])], "gains": TRUE_GAINS}
     assert gain_error(estimate, truth) == pytest.approx([error])
+
+
+@pytest.mark.parametrize(
+    ("gains", "error"),
+    [
+        ([[4.0, 1.0], [0.0, 2.0]], 0),
+        ([[0.0, 2.5], [4.0, 1.0]], 0.25 / 2),
+        ([[0.0, 2.0], [400.0, np.nan]], 1 / 2),
+        ([[4.0, 1.0]], 1 / 2),
+        ([[0.0, 2.0], [4.0, 1.0], [0.0, 2.1], [9.0, 9.0]], 2 / 4),  # more guesses do not pay
+        ([[0.0, 0.0], [0.0, 0.0]], 1),
+    ],
+)
+def test_the_law_error_by_hand(gains, error):
+    assert law_error({"gains": np.array([gains])}, {"gains": TRUE_GAINS}) == pytest.approx([error])
+
+
+def test_no_law_on_a_grid_beats_the_typical_one():
+    truth = {"gains": np.exp(np.random.default_rng(0).uniform(0, 1.5, (50, 1, 2)))}
+
+    def error(law):
+        return law_error({"gains": np.tile(law, (50, 1, 1))}, truth).mean()
+
+    grid = 1 + 0.2 * np.array(list(np.ndindex(12, 12)))
+    assert error(typical_laws([truth])["gains"]) <= min(map(error, grid))
 
 
 def test_gains_of_another_shape_are_refused():

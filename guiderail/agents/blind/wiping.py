@@ -46,7 +46,7 @@ class FixedDome(Blind):
         "curvature_x": (-1.0, 3.5),
         "curvature_y": (-1.0, 3.5),
         "delay": (1, 4),
-        "position_memory": (0.0, 0.8),
+        "position_memory": (0.0, 0.95),
         "velocity_memory": (0.0, 0.8),
         "force_memory": (0.0, 0.8),
         "taring": (0.0, 1.0),
