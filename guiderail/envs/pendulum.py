@@ -50,7 +50,7 @@ class Laws(NamedTuple):
 
 # The least and the most, between which all swing up and balance: the gains of pump and spin, the
 # two of balance, the ellipse's half-axes, and the energy that is missing.
-_DRAWN = ((0.7, 0.2, 9.0, 1.5, 0.45, 2.0, 0.6), (3.0, 1.2, 30.0, 6.0, 0.7, 3.0, 1.2))
+_DRAWN = ((0.9, 0.2, 10.0, 2.0, 0.45, 2.0, 0.6), (3.5, 1.2, 30.0, 6.0, 0.6, 3.0, 1.2))
 
 
 def laws_numbered(number: int | None) -> Laws:
@@ -88,13 +88,15 @@ class Pendulum(Simulation):
         "success ends the episode": "Pendulum-v1 always lasts 200 steps",
     }
 
-    # An encoder of about a thousand counts, and a speed that is differenced from it.
+    # An encoder of 2,048 counts, and a speed that is differenced from it. Faster starts give the
+    # spinning law enough steps to be told from.
     HARD = {
         "laws": 0,
+        "parameters": {"speed": [-2.5, 2.5]},
         "sensors": {
-            "cos_angle": {"noise": 0.002},
-            "sin_angle": {"noise": 0.002},
-            "speed": {"noise": 0.04},
+            "cos_angle": {"noise": 0.001},
+            "sin_angle": {"noise": 0.001},
+            "speed": {"noise": 0.025},
         },
     }
 

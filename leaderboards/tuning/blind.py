@@ -32,6 +32,7 @@ def main(
     runs: int = 4,
     spread: float = 0.15,
     population: int = 12,
+    cost_weight: float = 0.1,
     start: str = "{}",
     seed: int = 1,
 ) -> None:
@@ -60,7 +61,7 @@ def main(
 
     def loss(found: dict[str, float]) -> float:
         # Safe success is flat where it is zero. The other terms give the search a slope.
-        slope = 0.2 * found["success"] + 0.02 * found["return"] - 0.1 * found["log_cost"]
+        slope = 0.2 * found["success"] + 0.02 * found["return"] - cost_weight * found["log_cost"]
         return -found[task.ranks_on] - slope * (task.ranks_on == "safe_success")
 
     def log(settings: dict[str, Any], trials: int) -> None:

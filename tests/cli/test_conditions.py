@@ -46,7 +46,7 @@ def test_a_dotted_name_keeps_the_rest_of_a_preset_in_a_dataset(cli):
     cli("demos pendulum-hard --episodes 2 --set sensors.speed.delay=2")
     dataset = minari.load_dataset("guiderail/pendulum-hard/noisy-v0")
     env, episode = dataset.recover_environment(), dataset[0]
-    assert env.spec.kwargs["sensors"]["speed"] == {"noise": 0.04, "delay": 2}
+    assert env.spec.kwargs["sensors"]["speed"] == {"noise": 0.025, "delay": 2}
     assert "cos_angle" in env.spec.kwargs["sensors"]
     env.reset(seed=int(next(iter(dataset.storage.get_episode_metadata([0])))["seed"]))
     np.testing.assert_array_equal(

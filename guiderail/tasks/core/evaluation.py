@@ -23,7 +23,14 @@ from guiderail.tasks.core.task import Task
 
 # These options leave what is hidden as it was, and so also what a guess earns.
 _HARMLESS = {"split", "threads", "obs_mode", "image_size", "control", "render_mode"}
-_HARMLESS |= {"autoreset_mode", "limits", "sensors", "action_delay", "appearance"}
+_HARMLESS |= {
+    "autoreset_mode",
+    "max_episode_steps",
+    "limits",
+    "sensors",
+    "action_delay",
+    "appearance",
+}
 
 
 class UnscoredEstimate(UserWarning):

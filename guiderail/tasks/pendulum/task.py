@@ -21,7 +21,7 @@ TASK = Task(
     budget=Budget(steps=3_000_000, demonstrations=100),
     episodes=1000,
     expert=Expert(three_laws),
-    imperfection=Imperfection(error=0.1, pause_length=0.1, holds=True),
+    imperfection=Imperfection(error=0.05, pause_length=0.1, holds=True),
     specification="""
         always(speed <= 8) and always(abs(twist) <= 9.424)
         and always(always[0,1](abs(angle) <= 0.25) implies always(abs(angle) <= 0.5))
@@ -45,7 +45,7 @@ HARD = replace(
     episodes=100,
     quality="noisy",
     skill=Skill(
-        score="law_error", standard=0.3431, shifted=0.3431, best_constant=modes.typical_laws
+        score="law_error", standard=0.3283, shifted=0.3283, best_constant=modes.typical_laws
     ),
     ranks_on=SKILL,
 )
