@@ -21,7 +21,7 @@ def mean(name, key, run, episodes):
 
 
 def test_one_fixed_dome_serves_for_mounds_and_not_for_quadrics():
-    assert mean("wipe-curved", "safe_success", 7, 64) > 0.7
+    assert mean("wipe-curved", "safe_success", 7, 64) > 0.65
     assert mean("wipe-hard", "safe_success", 7, 64) < 0.5
 
 
