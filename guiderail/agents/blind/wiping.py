@@ -53,10 +53,9 @@ class FixedDome(Blind):
     }
     TUNED = {
         "wipe": dict(
-            speed=0.188, agility=0.0883, caution=0.0332, descent=0.0226, force=7.57,
-            proportional=0.00611, derivative=0.000393, momentum=-0.367, following=1.19,
-            stiffness=4210, lag=0.137, curvature_x=-0.192, curvature_y=0.497, delay=2,
-            position_memory=0.011, velocity_memory=0.0463, force_memory=4.35e-07, taring=0.996,
+            speed=0.187, agility=0.0742, caution=0.0499, descent=0.0264, force=7.32,
+            proportional=0.00661, derivative=0.000119, momentum=-0.343, following=1.19,
+            stiffness=3960, lag=0.129,
         ),
         "wipe-curved": dict(
             speed=0.207, agility=0.0957, caution=0.0529, descent=0.0229, force=7.75,
