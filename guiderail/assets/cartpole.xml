@@ -31,10 +31,10 @@
     <camera name="observation" pos="0 -40 1.27" xyaxes="1 0 0 0 0 1" fovy="1.934"
             resolution="96 24"/>
 
-    <geom type="box" pos="0 0.5 2.5" size="9 0.02 2.5" rgba="0.9 0.92 0.95 1"/>
+    <geom name="wall" type="box" pos="0 0.5 2.5" size="9 0.02 2.5" rgba="0.9 0.92 0.95 1"/>
     <geom type="cylinder" fromto="-3 0 0.74 3 0 0.74" size="0.025" material="steel"/>
     <replicate count="2" offset="5.4 0 0">
-      <geom class="for_video" type="box" pos="-2.7 0 0.42" size="0.05 0.12 0.42"
+      <geom name="post" class="for_video" type="box" pos="-2.7 0 0.42" size="0.05 0.12 0.42"
             rgba="0.13 0.14 0.16 1"/>
     </replicate>
     <geom name="set_point" class="for_video" type="box" pos="0 0 0.5" size="0.25 0.1 0.02"

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
+from guiderail.choices import check_choice
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
-from guiderail.envs.core.physics import linearise, load_scene
+from guiderail.envs.core.physics import Scene, linearise, load_scene
 from guiderail.envs.core.simulation import Simulation, StepOutcome
 from guiderail.kernels import compiled
 
@@ -27,6 +28,20 @@ SYMBOLS = ("position", "velocity", "angle", "angular_velocity")
 
 _ORDER = [0, 2, 1, 3]  # MuJoCo's positions and then velocities, as `SYMBOLS`
 _NUDGE = (-0.05, 0.05)
+_MOST_LOST = 0.5
+"""Of a step's reward, to distance. Under 1, so that staying up anywhere pays more than falling."""
+
+# Paint that is darker than the wall in every channel, so that the cart and the pole always show.
+_PAINT = Parameter(standard=(0.05, 0.55), allowed=(0.0, 1.0), shape=(3,))
+_DRAWN_RIG = {
+    "set_point": Parameter(standard=(-1.0, 1.0), shifted=(-1.8, 1.8), allowed=(-2.0, 2.0)),
+    # A tripod that is levelled by eye is off by up to 3°, and by 5° if that is done carelessly.
+    "camera_roll": Parameter(standard=(-0.05, 0.05), shifted=(-0.09, 0.09), allowed=(-0.1, 0.1)),
+    "cart_colour": _PAINT,
+    "pole_colour": _PAINT,
+    "wall_colour": Parameter(standard=(0.7, 0.95), allowed=(0.0, 1.0), shape=(3,)),
+}
+_WIDER = 1.25  # the drawn rig's view: it holds the posts, and the pole at any allowed roll
 
 
 @cache
@@ -77,6 +92,11 @@ class CartPole(Simulation):
     )
     PROPRIOCEPTION = STATE.only("set_point")
     SAMPLES_PER_PIXEL = 8  # a slow cart moves a twentieth of a pixel in a step
+    HARD = {
+        "reward": "set-point",
+        "rig": "drawn",
+        "appearance": {"camera": 0.05, "light": [0.6, 1.2], "tint": 0.15},
+    }
     DEPARTURES = {
         "reward follows the action": "it is 1 for every step, as in Gymnasium",
         "success ends the episode": "the pole has to stay up to the end",
@@ -84,8 +104,17 @@ class CartPole(Simulation):
         "set_point varies": "it is zero in the standard split, so that others are new",
     }
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(load_scene("cartpole.xml"), action_space=unit_box(1), **options)
+    def __init__(self, *, reward: str = "upright", rig: str = "fixed", **options: Any) -> None:
+        self._pays_nearness = check_choice("reward", reward, ("upright", "set-point")) != "upright"
+        self._drawn_rig = check_choice("rig", rig, ("fixed", "drawn")) == "drawn"
+        scene = load_scene("cartpole.xml")
+        if self._drawn_rig:
+            self.PARAMETERS = {**self.PARAMETERS, **_DRAWN_RIG}
+            _show_the_posts(scene)
+        super().__init__(scene, action_space=unit_box(1), **options)
+        mended = {"reward follows the action": self._pays_nearness}
+        mended["set_point varies"] = "set_point" not in self._pinned and self._drawn_rig
+        vars(self)["DEPARTURES"] = {k: v for k, v in self.DEPARTURES.items() if not mended.get(k)}
         self.set_point = self.parameters["set_point"]
         self._table = self.remember("table", (_COLUMNS,))
         self._state, self._near_steps = self._table[:, :_TRACK], self._table[:, _NEAR_STEPS]
@@ -115,7 +144,11 @@ class CartPole(Simulation):
         return self.STATE.saturate(self._state) if self.obs_mode == "state" else super().observe()
 
     def reward_terms(self) -> dict[str, Floats]:
-        return {"upright": self._ones.copy()}
+        terms = {"upright": self._ones.copy()}
+        if self._pays_nearness:
+            distance = np.abs(self._state[:, 0] - self.set_point)
+            terms["distance"] = -_MOST_LOST * distance / (distance + NEAR)
+        return terms
 
     def outcome(self) -> StepOutcome:
         columns = self._table.T.copy()
@@ -136,7 +169,7 @@ class CartPole(Simulation):
         return self._state[:, : len(SYMBOLS)].copy()
 
     def truth(self) -> dict[str, Array]:
-        return {"symbols": self.symbols()}
+        return {"symbols": self.symbols(), "set_point": self.set_point.copy()}
 
     def signals(self) -> dict[str, Floats]:
         signals = dict(zip(SYMBOLS, self.symbols().T, strict=True))
@@ -144,3 +177,20 @@ class CartPole(Simulation):
 
     def _update_visuals(self, scene: RenderScene) -> None:
         scene.geom_pos[:, scene.geoms_named("set_point"), 0] = self.set_point[:, None]
+        if not self._drawn_rig:
+            return
+        for part in ("cart", "pole", "wall"):
+            scene.geom_rgba[:, scene.geom_names.index(part), :3] = self.parameters[f"{part}_colour"]
+        # The level camera's quaternion, times a turn about its own axis.
+        camera, half = scene.views.index("observation"), self.parameters["camera_roll"][:, None] / 2
+        w, x, y, z = level = scene.model.cam_quat[camera]
+        rolled = np.cos(half) * level + np.sin(half) * [-z, y, -x, w]
+        scene.batch.expand("cam_quat")[:, camera] = rolled
+
+
+def _show_the_posts(scene: Scene) -> None:
+    """They mark the track's ends. Without them, a moved camera would look like a moved cart."""
+    scene.camera("observation").fovy *= _WIDER
+    for geom in scene.geoms:
+        if geom.name.startswith("post"):
+            geom.group = 0

@@ -5,7 +5,10 @@ from functools import cache
 import numpy as np
 
 from guiderail.arrays import Array, Floats
-from guiderail.envs.cartpole import CartPole, linear_model
+from guiderail.envs.cartpole import MAX_ANGLE, NEAR, CartPole, linear_model
+
+_REACH = 2.2
+"""m. From further off its set-point, the regulator would lean the pole almost to `MAX_ANGLE`."""
 
 
 @cache
@@ -26,4 +29,7 @@ def regulate(state: Floats, set_point: Floats) -> Floats:
 
 def lqr(env: CartPole) -> Array:
     """A linear-quadratic regulator, on MuJoCo's own linearisation about rest."""
-    return regulate(env.symbols(), env.set_point[:, None]).astype(np.float32)
+    state, reach = env.symbols(), _REACH * min(env.limits["max_angle"] / MAX_ANGLE, 1.0)
+    inside = env.limits["track"] - NEAR / 2
+    aim = env.set_point.clip(-inside, inside).clip(state[:, 0] - reach, state[:, 0] + reach)
+    return regulate(state, aim[:, None]).astype(np.float32)
