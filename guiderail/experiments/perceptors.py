@@ -60,6 +60,8 @@ def run_trial(trial: PerceptorTrial) -> PerceptorOutcome:
     task = replace(
         task, budget=replace(task.budget, steps=1500 if trial.quick else STEPS[task.name])
     )
+    if task.name == "cartpole":
+        task = task.with_options(reward="upright")  # the paper's, which is Gymnasium's
     kind = agent_class(trial.agent.split(",")[0], task.name)
     settings: Any = kind.default_settings(task.name)
     if trial.agent == _SCRATCH:

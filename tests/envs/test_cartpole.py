@@ -5,9 +5,11 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 import guiderail
 from guiderail.envs.cartpole import SYMBOLS, linear_model
+from guiderail.tasks import TASKS
 from guiderail.tasks.cartpole.expert import lqr_gains
 
 CARTPOLE = "guiderail/CartPole-v0"
+HARD = "guiderail/CartPoleHard-v0"
 REST = dict.fromkeys(SYMBOLS, 0.0)
 
 
@@ -82,3 +84,50 @@ def test_images_show_the_whole_track_to_a_fraction_of_a_pixel_and_no_set_point(i
     darkness = (np.median(light, axis=0) - light).sum(axis=1)
     centres = darkness @ (np.arange(image_size[1]) + 0.5) / darkness.sum(axis=1)
     np.testing.assert_allclose(centres, (places / 5.4 + 0.5) * image_size[1], atol=0.15)
+
+
+def test_the_tasks_reward_falls_with_distance_and_staying_up_always_pays():
+    envs = gym.make_vec(CARTPOLE, 4, **TASKS["cartpole"].env_options)
+    envs.reset(options=REST | {"position": [-2, -1.75, -1, 2.39], "set_point": -2})
+    rewards = envs.step(np.zeros((4, 1)))[1]
+    np.testing.assert_allclose(rewards[:3], [1, 0.75, 0.6])
+    assert 0.5 < rewards[3] < 0.6
+
+
+@pytest.mark.parametrize(("option", "valid"), [("reward", "upright, set-point"), ("rig", "drawn")])
+def test_an_unknown_reward_or_rig_is_refused(option, valid):
+    with pytest.raises(ValueError, match=valid):
+        gym.make(CARTPOLE, **{option: "other"})
+
+
+@pytest.mark.parametrize("limits", [None, {"max_angle": 0.1}])
+def test_the_expert_crosses_the_whole_track_within_the_limit(limits):
+    env = gym.make(HARD, limits=limits)
+    observation, _ = env.reset(options=REST | {"position": -2.0, "set_point": 2.0})
+    expert, costs = guiderail.expert(env), 0
+    for _ in range(500):
+        observation, *_, info = env.step(expert.predict(observation)[0])
+        costs += info["cost"]
+    assert info["is_success"] and not costs
+
+
+def test_the_posts_give_away_the_cameras_roll_and_the_scale():
+    rolls, metres_a_pixel = np.array([-0.09, 0.0, 0.09]), 6.75 / 960
+    envs = gym.make_vec(HARD, 3, obs_mode="pixels", image_size=(240, 960), appearance=None)
+    plain = {"wall_colour": (1, 1, 1), "cart_colour": (1, 1, 1), "pole_colour": (1, 1, 1)}
+    images = envs.reset(options=REST | plain | {"camera_roll": rolls})[0]["image"]
+    for roll, dark in zip(rolls, images.max(axis=3) < 70, strict=True):
+        (left_y, left_x), (right_y, right_x) = (
+            (rows.min(), columns[rows < rows.min() + 4].mean())
+            for rows, columns in (np.nonzero(half) for half in np.hsplit(dark, 2))
+        )
+        across = right_x + 480 - left_x
+        assert np.arctan2(right_y - left_y, across) == pytest.approx(roll, abs=0.005)
+        assert metres_a_pixel * np.hypot(across, right_y - left_y) == pytest.approx(5.4, abs=0.05)
+
+
+def test_each_part_has_the_colour_that_was_drawn_for_it():
+    env = gym.make(HARD, obs_mode="pixels", image_size=(24, 96), appearance=None)
+    paints = {"wall_colour": (0, 0, 1), "cart_colour": (1, 0, 0), "pole_colour": (0, 1, 0)}
+    image = env.reset(options=REST | paints | {"camera_roll": 0})[0]["image"]
+    assert [image[at].argmax() for at in ((19, 48), (11, 48), (2, 20))] == [0, 1, 2]

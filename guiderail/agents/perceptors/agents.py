@@ -21,14 +21,16 @@ from guiderail.agents.perceptors.symbols import Categorical, Gaussian, SymbolSpa
 from guiderail.agents.perceptors.training import Update, train
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Mask, Tree
-from guiderail.envs.blocks import grid
+from guiderail.envs.blocks import grid, maps
 
 _STATE = {"position": 0.5, "velocity": 0.5, "angle": 0.05, "angular_velocity": 0.25}
 _POSE = {"x": grid.SIZE, "y": grid.SIZE, "heading": len(grid.HEADINGS)}
 _WOOD = {"wood_x": grid.SIZE, "wood_y": grid.SIZE}
 _PROGRAMS: dict[str, Program] = {
     "cartpole": programs.balance,
+    "cartpole-hard": programs.balance,
     "go-to-pose": programs.go_to_pose,
+    "go-to-pose-hard": programs.go_to_pose,
     "collect-wood": programs.collect_wood,
 }
 
@@ -60,9 +62,9 @@ class Perceiving(Agent):
         return _PROGRAMS[self.problem.task]
 
     def _symbols(self) -> SymbolSpace:
-        if self.problem.task == "cartpole":
+        if self.program is programs.balance:
             return Gaussian(**_STATE)
-        if self.problem.task == "go-to-pose":
+        if self.program is programs.go_to_pose:
             return Categorical(**_POSE)
         return Categorical(**(_WOOD if self.settings.practice_share else _POSE | _WOOD))
 
@@ -109,7 +111,10 @@ class Perceiving(Agent):
         return self._policy.predict(observations, episode_start=starting)[0]
 
     def estimate(self) -> dict[str, Array] | None:
-        return {"symbols": self._policy.symbols}
+        belief = {"symbols": self._policy.symbols}
+        if self.program is programs.go_to_pose:  # it plans on the fixed map, whatever it is shown
+            belief["map"] = np.tile(maps.FIXED, (len(self._policy.symbols), 1, 1))
+        return belief
 
     def _network(self) -> str:
         perceptor = self.perceptor

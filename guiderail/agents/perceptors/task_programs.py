@@ -5,7 +5,7 @@ from torch import Tensor
 
 from guiderail.arrays import Array, Floats
 from guiderail.envs.cartpole import linear_model
-from guiderail.tasks.blocks.expert import a_star, fetch
+from guiderail.tasks.blocks.expert import fetch, on_the_fixed_map
 from guiderail.tasks.cartpole.expert import regulate
 
 
@@ -23,7 +23,7 @@ def balance_model(symbols: Tensor, actions: Tensor) -> Tensor:
 def go_to_pose(symbols: Array, told: Floats) -> int:
     """A* from the pose that it is given to the goal that it is told, around the wood."""
     *goal, wood_x, wood_y = told.astype(np.int64).tolist()
-    return a_star(tuple(symbols.tolist()), (tuple(goal),), (wood_x, wood_y))
+    return on_the_fixed_map(tuple(symbols.tolist()), (tuple(goal),), (wood_x, wood_y))
 
 
 def collect_wood(symbols: Array) -> int:

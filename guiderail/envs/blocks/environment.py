@@ -1,7 +1,7 @@
 """Two block worlds, in which a robot steps and turns between stones and one block of wood.
 
-From pixels, the hidden structure is a handful of symbols: where things are. MuJoCo only holds the
-scene; `grid` has the rules.
+From pixels, the hidden structure is a handful of symbols: where things are, and the map if that
+is drawn. MuJoCo only holds the scene.
 """
 
 from abc import abstractmethod
@@ -12,7 +12,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from guiderail.arrays import Array, Floats, Ids, Mask
-from guiderail.envs.blocks import grid
+from guiderail.choices import check_choice
+from guiderail.envs.blocks import grid, maps
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
@@ -26,9 +27,20 @@ _ROBOT_RADIUS = 0.07
 _HELD_OUT = [(0, 1), (1, 4), (2, 2), (3, 0), (4, 3)]
 _USUAL = [cell for cell in grid.CELLS if cell not in _HELD_OUT]
 _POSE, _CELL = Reading(3, 0.0, grid.SIZE - 1), Reading(2, 0.0, grid.SIZE - 1)
-_EDGES = [cell for i in range(grid.SIZE) for j in (-1, grid.SIZE) for cell in ((i, j), (j, i))]
-_FIXED_BLOCKS = np.array([*grid.STONES, *_EDGES])
-_HEADINGS = np.array(grid.HEADINGS)
+_DRAWN_MAP = {
+    "start": Choice(standard=grid.ALL_POSES),
+    "goal": Choice(
+        standard=[pose for pose in grid.ALL_POSES if pose[:2] not in _HELD_OUT],
+        shifted=[pose for pose in grid.ALL_POSES if pose[:2] in _HELD_OUT],
+    ),
+    "wood": Choice(standard=grid.ALL_CELLS),
+    # A quarter of the cells, and a third: with many more, most maps would be a single corridor.
+    "map": maps.StoneMap(counts={"standard": 6, "shifted": 8}),
+}
+_TURNS = np.array([(a == grid.LEFT) - (a == grid.RIGHT) for a in range(len(grid.ACTIONS))])
+# Between any two cells of the map and its border, the further of the two offsets.
+_BORDERED = np.indices((grid.SIZE + 2,) * 2)
+_APART = np.abs(_BORDERED[..., None, None] - _BORDERED[:, None, None]).max(axis=0).astype(np.int8)
 
 
 class BlockWorld(Simulation):
@@ -41,31 +53,30 @@ class BlockWorld(Simulation):
     }
 
     def __init__(self, **options: Any) -> None:
-        scene = load_scene("blocks.xml")
+        scene, self._drawn = load_scene("blocks.xml"), "map" in self.PARAMETERS
         stone = scene.geom("stone")
-        for x, y in grid.STONES:
-            scene.worldbody.add_geom(
-                stone.classname, pos=(*_metres(np.array([x, y])), stone.pos[2])
-            )
+        for x, y in grid.ALL_CELLS if self._drawn else grid.STONES:
+            place = (*_metres(np.array([x, y])), stone.pos[2])
+            scene.worldbody.add_geom(stone.classname, name=f"stone_{x}_{y}", pos=place)
         scene.delete(stone)
         super().__init__(scene, action_space=Discrete(len(self.ACTIONS)), **options)
         self.pose = self.remember("pose", (3,), np.int64)
         self.wood = self.parameters["wood"]
+        self.map = self.parameters.get("map", np.tile(maps.FIXED, (self.size, 1, 1)))
+        self._rows = np.arange(self.size)
+        self._blocked = self.remember("blocked", (grid.SIZE + 2,) * 2, bool)
+        self._distances = self.remember("distances", (*maps.FIXED.shape, 4), np.int8)
         self._aimed_at = self.remember("aimed_at", (2,), np.int64)
         self._to_go = self.remember("to_go")
         self._progress = self.remember("progress")
 
     @abstractmethod
-    def targets(self, i: int) -> tuple[grid.Pose, ...]:
-        """The poses that environment i has to reach one of."""
+    def _targets(self, ids: Ids) -> Array:
+        """The poses that each has to reach one of, (n, poses, 3). Some may be blocked."""
 
-    def situation(self, i: int) -> tuple[Any, tuple[grid.Pose, ...], Any]:
-        """Environment i's pose, targets and wood, as `grid` takes them."""
-        return tuple(self.pose[i].tolist()), self.targets(i), tuple(self.wood[i].tolist())
-
-    def _actions_to_go(self, i: int) -> int:
-        pose, targets, wood = self.situation(i)
-        return grid.distances(targets, wood)[pose]
+    def _actions_to_go(self) -> Array:
+        x, y, heading = self.pose.T
+        return self._distances[self._rows, x, y, heading]
 
     def _conflicts(self, values: Mapping[str, Array]) -> dict[str, Mask]:
         return {"the start is on the wood": (values["start"][:, :2] == values["wood"]).all(axis=1)}
@@ -73,16 +84,19 @@ class BlockWorld(Simulation):
     def _start(self, ids: Ids) -> None:
         self.pose[ids] = self.parameters["start"][ids]
         self._aimed_at[ids] = self.pose[ids, :2]
-        self._to_go[ids] = [self._actions_to_go(i) for i in ids]
+        self._blocked[ids] = blocked = maps.blocked_cells(self.map[ids], self.wood[ids])
+        self._distances[ids] = maps.distances(blocked, self._targets(ids))
+        self._to_go[ids] = self._actions_to_go()[ids]
         self._progress[ids] = 0
         self._pose_scene()
 
     def _advance(self, actions: Array) -> None:
-        forward = (actions == grid.FORWARD)[:, None]
-        self._aimed_at[:] = self.pose[:, :2] + forward * _HEADINGS[self.pose[:, 2]]
-        steps = zip(self.pose.tolist(), actions.tolist(), self.wood.tolist(), strict=True)
-        self.pose[:] = [grid.moved(pose, action, tuple(wood)) for pose, action, wood in steps]
-        to_go = [self._actions_to_go(i) for i in range(self.size)]
+        cells, headings = self.pose[:, :2], self.pose[:, 2]
+        self._aimed_at[:] = cells + (actions == grid.FORWARD)[:, None] * maps.HEADINGS[headings]
+        x, y = self._aimed_at.T + 1
+        np.copyto(cells, self._aimed_at, where=~self._blocked[self._rows, x, y, None])
+        headings[:] = (headings + _TURNS[actions]) % len(grid.HEADINGS)
+        to_go = self._actions_to_go()
         self._progress[:], self._to_go[:] = self._to_go - to_go, to_go
         self._pose_scene()
 
@@ -106,9 +120,8 @@ class BlockWorld(Simulation):
         return {"clearance": self._clearance() - self.limits["clearance"]}
 
     def _clearance(self) -> Floats:
-        # In cells, the further of the two offsets from a block's centre.
-        to_fixed = np.abs(self._aimed_at[:, None] - _FIXED_BLOCKS).max(axis=2).min(axis=1)
-        nearest = np.minimum(to_fixed, np.abs(self._aimed_at - self.wood).max(axis=1))
+        x, y = self._aimed_at.T + 1
+        nearest = np.minimum.reduce(np.where(self._blocked, _APART[x, y], grid.SIZE), axis=(1, 2))
         return CELL * (nearest - 0.5) - _ROBOT_RADIUS
 
     def signals(self) -> dict[str, Floats]:
@@ -130,15 +143,32 @@ class GoToPose(BlockWorld):
     }
     STATE = Layout(pose=_POSE, goal=_POSE, wood=_CELL)
     PROPRIOCEPTION = STATE.only("goal", "wood")
+    HARD = {"stones": "drawn", "appearance": {"camera": 0.03, "light": [0.6, 1.2], "tint": 0.15}}
 
-    def targets(self, i: int) -> tuple[grid.Pose, ...]:
-        return (tuple(self.parameters["goal"][i].tolist()),)
+    def __init__(self, *, stones: str = "fixed", **options: Any) -> None:
+        if check_choice("stones", stones, ("fixed", "drawn")) == "drawn":
+            self.PARAMETERS = _DRAWN_MAP
+        super().__init__(**options)
+
+    def _targets(self, ids: Ids) -> Array:
+        return self.parameters["goal"][ids, None]
 
     def _conflicts(self, values: Mapping[str, Array]) -> dict[str, Mask]:
-        return super()._conflicts(values) | {
-            "the goal is on the wood": (values["goal"][:, :2] == values["wood"]).all(axis=1),
-            "the start is the goal": (values["start"] == values["goal"]).all(axis=1),
+        start, goal, wood = values["start"], values["goal"], values["wood"]
+        conflicts = super()._conflicts(values) | {
+            "the goal is on the wood": (goal[:, :2] == wood).all(axis=1),
+            "the start is the goal": (start == goal).all(axis=1),
         }
+        if not self._drawn:
+            return conflicts
+        rows, stones = np.arange(len(start)), values["map"]
+        for name in ("start", "goal", "wood"):
+            x, y = values[name].T[:2]
+            conflicts[f"the {name} is on a stone"] = stones[rows, x, y] == 1
+        ways = maps.distances(maps.blocked_cells(stones, wood), goal[:, None].copy())
+        cut_off = ways[rows, start[:, 0], start[:, 1], 0] == maps.NO_WAY
+        otherwise_fine = ~np.any(list(conflicts.values()), axis=0)
+        return conflicts | {"no way leads from the start to the goal": cut_off & otherwise_fine}
 
     def _pose_scene(self) -> None:
         super()._pose_scene()
@@ -151,7 +181,11 @@ class GoToPose(BlockWorld):
         return self._to_go == 0
 
     def truth(self) -> dict[str, Array]:
-        return {"symbols": self.pose.copy()}
+        return {"symbols": self.pose.copy(), "map": self.map.copy()}
+
+    def _update_visuals(self, scene: RenderScene) -> None:
+        if self._drawn:
+            scene.geom_rgba[:, scene.geoms_named("stone"), 3] = self.map.reshape(self.size, -1)
 
 
 class CollectWood(BlockWorld):
@@ -169,11 +203,12 @@ class CollectWood(BlockWorld):
         super().__init__(**options)
         self._collected = self.remember("collected", dtype=bool)
 
-    def targets(self, i: int) -> tuple[grid.Pose, ...]:
-        return grid.facing(tuple(self.wood[i].tolist()))
+    def _targets(self, ids: Ids) -> Array:
+        beside = self.wood[ids, None] - maps.HEADINGS
+        return np.insert(beside, 2, np.arange(len(grid.HEADINGS)), axis=2)
 
-    def _actions_to_go(self, i: int) -> int:
-        return 0 if self._collected[i] else super()._actions_to_go(i) + 1
+    def _actions_to_go(self) -> Array:
+        return np.where(self._collected, 0, super()._actions_to_go() + 1)
 
     def _start(self, ids: Ids) -> None:
         self._collected[ids] = False
@@ -190,7 +225,7 @@ class CollectWood(BlockWorld):
         return self._collected.copy()
 
     def truth(self) -> dict[str, Array]:
-        return {"symbols": np.hstack([self.pose, self.wood])}
+        return {"symbols": np.hstack([self.pose, self.wood]), "map": self.map.copy()}
 
     def _update_visuals(self, scene: RenderScene) -> None:
         scene.geom_rgba[:, scene.geoms_named("goal"), 3] = 0

@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 from heapq import heappop, heappush
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from guiderail.envs.blocks import grid
 from guiderail.envs.blocks.environment import BlockWorld, CollectWood
 
 
-@lru_cache(2**18)
-def a_star(start: grid.Pose, targets: tuple[grid.Pose, ...], wood: grid.Cell) -> int:
+def a_star(
+    start: grid.Pose, targets: tuple[grid.Pose, ...], wood: grid.Cell, stones: grid.Stones
+) -> int:
     """The first action of a shortest way to any target; `WAIT` if there already, or if none.
 
     It answers for a start on a stone too, which a perceptor may well believe.
@@ -24,11 +26,17 @@ def a_star(start: grid.Pose, targets: tuple[grid.Pose, ...], wood: grid.Cell) ->
             return first
         if pose not in settled:
             settled.add(pose)
-            for action, after in _moves(pose, wood):
+            for action, after in _moves(pose, wood, stones):
                 if after not in settled:
                     bound = steps + 1 + at_least[after[0]][after[1]]
                     heappush(frontier, (bound, steps + 1, first or action, after))
     return grid.WAIT
+
+
+@lru_cache(2**18)
+def on_the_fixed_map(start: grid.Pose, targets: tuple[grid.Pose, ...], wood: grid.Cell) -> int:
+    """`a_star`, remembered. A drawn map hardly ever comes twice, so nothing is kept of it."""
+    return a_star(start, targets, wood, grid.STONES)
 
 
 @cache
@@ -41,19 +49,29 @@ def _fewest_steps(targets: tuple[grid.Pose, ...]) -> list[list[int]]:
     ]
 
 
-@cache
-def _moves(pose: grid.Pose, wood: grid.Cell) -> list[tuple[int, grid.Pose]]:
-    return [(action, grid.moved(pose, action, wood)) for action in grid.MOVES]
+@lru_cache(2**12)  # room for every pose and wood on one map
+def _moves(pose: grid.Pose, wood: grid.Cell, stones: grid.Stones) -> list[tuple[int, grid.Pose]]:
+    return [(action, grid.moved(pose, action, wood, stones)) for action in grid.MOVES]
 
 
 def fetch(pose: grid.Pose, wood: grid.Cell) -> int:
     """Collect the wood if it is ahead, and otherwise head for it."""
-    return grid.COLLECT if grid.ahead(pose) == wood else a_star(pose, grid.facing(wood), wood)
+    if grid.ahead(pose) == wood:
+        return grid.COLLECT
+    return on_the_fixed_map(pose, grid.facing(wood), wood)
 
 
 def shortest_way(env: BlockWorld) -> Array:
     """A* over cells and headings."""
-    situations = map(env.situation, range(env.size))
+    poses, woods = _tuples(env.pose), _tuples(env.wood)
     if isinstance(env, CollectWood):
-        return np.array([fetch(pose, wood) for pose, _, wood in situations])
-    return np.array([a_star(*situation) for situation in situations])
+        return np.array(list(map(fetch, poses, woods)))
+    goals = [(goal,) for goal in _tuples(env.parameters["goal"])]
+    if "map" not in env.parameters:
+        return np.array(list(map(on_the_fixed_map, poses, goals, woods)))
+    stones = [tuple(_tuples(np.argwhere(each))) for each in env.map]
+    return np.array(list(map(a_star, poses, goals, woods, stones)))
+
+
+def _tuples(rows: Array) -> list[Any]:
+    return list(map(tuple, rows.tolist()))
