@@ -6,6 +6,7 @@ From pixels, the hidden structure is the state itself.
 from functools import cache
 from typing import Any
 
+import mujoco
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
@@ -14,7 +15,7 @@ from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
-from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.parameters import Parameter, Scale
 from guiderail.envs.core.physics import Scene, linearise, load_scene
 from guiderail.envs.core.simulation import Simulation, StepOutcome
 from guiderail.kernels import compiled
@@ -33,6 +34,7 @@ _MOST_LOST = 0.5
 
 # Paint that is darker than the wall in every channel, so that the cart and the pole always show.
 _PAINT = Parameter(standard=(0.05, 0.55), allowed=(0.0, 1.0), shape=(3,))
+_FIXTURES = 12  # on the wall behind the pole; together they cover about a fifth of the picture
 _DRAWN_RIG = {
     "set_point": Parameter(standard=(-1.0, 1.0), shifted=(-1.8, 1.8), allowed=(-2.0, 2.0)),
     # A tripod that is levelled by eye is off by up to 3°, and by 5° if that is done carelessly.
@@ -40,6 +42,10 @@ _DRAWN_RIG = {
     "cart_colour": _PAINT,
     "pole_colour": _PAINT,
     "wall_colour": Parameter(standard=(0.7, 0.95), allowed=(0.0, 1.0), shape=(3,)),
+    # From a pipe to a notice board. Each hangs above the cart, by the middle of its lower edge.
+    "fixture_places": Parameter(standard=([-3.0, 0.95], [3.0, 1.6]), shape=(_FIXTURES, 2)),
+    "fixture_sizes": Scale(standard=([0.08, 0.3], [1.0, 1.0]), shape=(_FIXTURES, 2)),
+    "fixture_colours": Parameter(standard=(0.2, 0.95), allowed=(0.0, 1.0), shape=(_FIXTURES, 3)),
 }
 _WIDER = 1.25  # the drawn rig's view: it holds the posts, and the pole at any allowed roll
 
@@ -96,6 +102,7 @@ class CartPole(Simulation):
         "reward": "set-point",
         "rig": "drawn",
         "appearance": {"camera": 0.05, "light": [0.6, 1.2], "tint": 0.15},
+        "sensors": {"image": {"noise": 2.0}},
     }
     DEPARTURES = {
         "reward follows the action": "it is 1 for every step, as in Gymnasium",
@@ -110,7 +117,7 @@ class CartPole(Simulation):
         scene = load_scene("cartpole.xml")
         if self._drawn_rig:
             self.PARAMETERS = {**self.PARAMETERS, **_DRAWN_RIG}
-            _show_the_posts(scene)
+            _furnish(scene)
         super().__init__(scene, action_space=unit_box(1), **options)
         mended = {"reward follows the action": self._pays_nearness}
         mended["set_point varies"] = "set_point" not in self._pinned and self._drawn_rig
@@ -181,6 +188,11 @@ class CartPole(Simulation):
             return
         for part in ("cart", "pole", "wall"):
             scene.geom_rgba[:, scene.geom_names.index(part), :3] = self.parameters[f"{part}_colour"]
+        fixtures, drawn = scene.geoms_named("fixture"), self.parameters
+        halves = drawn["fixture_sizes"] / 2
+        scene.geom_size[:, fixtures, ::2] = halves
+        scene.geom_pos[:, fixtures, ::2] = drawn["fixture_places"] + halves * [0, 1]
+        scene.geom_rgba[:, fixtures, :3] = drawn["fixture_colours"]
         # The level camera's quaternion, times a turn about its own axis.
         camera, half = scene.views.index("observation"), self.parameters["camera_roll"][:, None] / 2
         w, x, y, z = level = scene.model.cam_quat[camera]
@@ -188,9 +200,16 @@ class CartPole(Simulation):
         scene.batch.expand("cam_quat")[:, camera] = rolled
 
 
-def _show_the_posts(scene: Scene) -> None:
+def _furnish(scene: Scene) -> None:
     """They mark the track's ends. Without them, a moved camera would look like a moved cart."""
     scene.camera("observation").fovy *= _WIDER
     for geom in scene.geoms:
         if geom.name.startswith("post"):
             geom.group = 0
+    for i in range(_FIXTURES):
+        scene.worldbody.add_geom(
+            name=f"fixture_{i}",
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            pos=(0, 0.47 - 0.005 * i, 1),
+            size=(0.1, 0.002, 0.1),
+        )

@@ -61,7 +61,7 @@ def run_trial(trial: PerceptorTrial) -> PerceptorOutcome:
         task, budget=replace(task.budget, steps=1500 if trial.quick else STEPS[task.name])
     )
     if task.name == "cartpole":
-        task = task.with_options(reward="upright")  # the paper's, which is Gymnasium's
+        task = task.with_options(reward="upright")  # Gymnasium's, as the expert's return below
     kind = agent_class(trial.agent.split(",")[0], task.name)
     settings: Any = kind.default_settings(task.name)
     if trial.agent == _SCRATCH:

@@ -162,7 +162,9 @@ def test_the_image_shows_the_drawn_map():
     envs = gym.make_vec(HARD, 20, obs_mode="pixels", image_size=(40, 40), appearance=None)
     images = envs.reset(seed=0)[0]["image"].astype(int)
     red, _, blue = images[:, ::-1][:, 1::8, 1::8].T  # near a corner of each cell, as (x, y, n)
-    np.testing.assert_array_equal(((blue > red) & (blue > 100)).transpose(2, 0, 1), envs.truth()["map"])
+    np.testing.assert_array_equal(
+        ((blue > red) & (blue > 100)).transpose(2, 0, 1), envs.truth()["map"]
+    )
 
 
 @pytest.mark.parametrize(

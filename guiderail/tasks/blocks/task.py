@@ -19,7 +19,7 @@ GO_TO_POSE = Task(
     env_options={"obs_mode": "pixels", "image_size": (40, 40)},
     budget=Budget(steps=150_000, demonstrations=1000),
     expert=Expert(shortest_way),
-    # One key in ten is pressed at random, which bumps the robot in about an eighth of episodes.
+    # One key in ten is pressed at random, which bumps the robot in about one episode in 16.
     imperfection=Imperfection(error=0.1),
     specification="""
         always(clearance >= 0)
@@ -27,7 +27,7 @@ GO_TO_POSE = Task(
         and eventually[0,10](actions_to_go < 0.5)
     """,
     structure=symbols.ACCURACY,
-    skill=symbols.accuracy_skill(standard=1.0, shifted=1.0),
+    skill=symbols.accuracy_skill(standard=0.9728, shifted=0.971),
     overlay=partial(symbols.overlay, GoToPose.SYMBOLS),
     plot=partial(display.frame_by_frame, GoToPose.SYMBOLS),
     describe=partial(symbols.table, GoToPose.SYMBOLS),
@@ -37,7 +37,7 @@ COLLECT_WOOD = replace(
     name="collect-wood",
     summary="Find and collect a block of wood from pixels, and read where it is",
     env_id="guiderail/CollectWood-v0",
-    skill=symbols.accuracy_skill(standard=1.0, shifted=1.0),
+    skill=symbols.accuracy_skill(standard=0.991, shifted=0.973),
     overlay=partial(symbols.overlay, CollectWood.SYMBOLS),
     plot=partial(display.frame_by_frame, CollectWood.SYMBOLS),
     describe=partial(symbols.table, CollectWood.SYMBOLS),
@@ -52,5 +52,5 @@ GO_TO_POSE_HARD = replace(
     revision=1,
     quality="noisy",
     structure=symbols.ACCURACY | scores.MAP,
-    skill=symbols.accuracy_skill(standard=1.0, shifted=1.0),
+    skill=symbols.accuracy_skill(standard=0.9826, shifted=0.9785),
 )

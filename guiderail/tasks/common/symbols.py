@@ -101,7 +101,11 @@ def _commonest_symbols(truths: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
 
 # Every constant has a correlation of zero.
 CORRELATION_SKILL = Skill(
-    score="guided_correlation", standard=1.0, shifted=1.0, is_error=False, best_constant=_any_symbols
+    score="guided_correlation",
+    standard=1.0,
+    shifted=1.0,
+    is_error=False,
+    best_constant=_any_symbols,
 )
 
 
