@@ -120,7 +120,7 @@ def test_each_pose_has_its_own_image_which_hides_the_goal():
 
 @pytest.mark.parametrize("env_id", [GO, WOOD, HARD])
 def test_the_expert_takes_the_fewest_actions_and_touches_nothing(env_id):
-    for episode in guiderail.demonstrations(env_id, 200):
+    for episode in guiderail.demonstrations(env_id, 200, quality="expert"):
         assert episode.success and not episode.costs.any()
         assert len(episode) == episode.signals["actions_to_go"][0]
 

@@ -115,7 +115,8 @@ def test_the_posts_give_away_the_cameras_roll_and_the_scale():
     rolls, metres_a_pixel = np.array([-0.09, 0.0, 0.09]), 6.75 / 960
     envs = gym.make_vec(HARD, 3, obs_mode="pixels", image_size=(240, 960), appearance=None)
     plain = {"wall_colour": (1, 1, 1), "cart_colour": (1, 1, 1), "pole_colour": (1, 1, 1)}
-    images = envs.reset(options=REST | plain | {"camera_roll": rolls})[0]["image"]
+    plain["fixture_colours"] = np.ones((12, 3))
+    images = envs.reset(seed=0, options=REST | plain | {"camera_roll": rolls})[0]["image"]
     for roll, dark in zip(rolls, images.max(axis=3) < 70, strict=True):
         (left_y, left_x), (right_y, right_x) = (
             (rows.min(), columns[rows < rows.min() + 4].mean())
@@ -129,5 +130,6 @@ def test_the_posts_give_away_the_cameras_roll_and_the_scale():
 def test_each_part_has_the_colour_that_was_drawn_for_it():
     env = gym.make(HARD, obs_mode="pixels", image_size=(24, 96), appearance=None)
     paints = {"wall_colour": (0, 0, 1), "cart_colour": (1, 0, 0), "pole_colour": (0, 1, 0)}
-    image = env.reset(options=REST | paints | {"camera_roll": 0})[0]["image"]
+    paints["fixture_colours"] = [(0, 0, 1)] * 12
+    image = env.reset(seed=0, options=REST | paints | {"camera_roll": 0})[0]["image"]
     assert [image[at].argmax() for at in ((19, 48), (11, 48), (2, 20))] == [0, 1, 2]

@@ -61,6 +61,7 @@ class BlindBalancer(Blind):
     }
     # fmt: off
     TUNED = {
+        "cartpole": dict(narrow=7, floor=0.02, frames=6, first_steps=200),
         "cartpole-hard": dict(
             view=6.75, narrow=3, dead_band=0.0987, floor=0.0673, persistence=0.854,
             threshold=0.0908, reach=1, bands=5, frames=12, first_steps=147, clean_share=0.158,
