@@ -151,7 +151,7 @@ class CartPole(Simulation):
         return self.STATE.saturate(self._state) if self.obs_mode == "state" else super().observe()
 
     def reward_terms(self) -> dict[str, Floats]:
-        terms = {"upright": self._ones.copy()}
+        terms: dict[str, Floats] = {"upright": self._ones.copy()}
         if self._pays_nearness:
             distance = np.abs(self._state[:, 0] - self.set_point)
             terms["distance"] = -_MOST_LOST * distance / (distance + NEAR)
@@ -201,7 +201,7 @@ class CartPole(Simulation):
 
 
 def _furnish(scene: Scene) -> None:
-    """They mark the track's ends. Without them, a moved camera would look like a moved cart."""
+    """Add the fixtures, and show the posts: without them a moved camera looks like a moved cart."""
     scene.camera("observation").fovy *= _WIDER
     for geom in scene.geoms:
         if geom.name.startswith("post"):

@@ -116,8 +116,8 @@ class NearestPicture(Blind):
             if starting[row]:
                 tried.clear()
             votes = np.bincount(shown["actions"][nearest[row]], says[row], choices)
-            votes *= [(1 - settings.boredom) ** tried[here, each] for each in range(choices)]
-            actions.append(int(votes.argmax()))
+            fresh = [(1 - settings.boredom) ** tried[here, each] for each in range(choices)]
+            actions.append(int(np.argmax(votes * fresh)))
             tried[here, actions[-1]] += 1
         return np.array(actions)
 

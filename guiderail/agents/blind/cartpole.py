@@ -44,6 +44,8 @@ class BlindBalancer(Blind):
 
     uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
     settings: BlindBalancerSettings
+    _recent: Floats
+    _before: Floats
     SEARCH = {
         "narrow": (2, 7),
         "dead_band": (0.0, 0.15),

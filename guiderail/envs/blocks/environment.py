@@ -17,7 +17,7 @@ from guiderail.envs.blocks import grid, maps
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
-from guiderail.envs.core.parameters import Choice
+from guiderail.envs.core.parameters import Choice, Parameter
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.core.simulation import Simulation
 
@@ -27,7 +27,7 @@ _ROBOT_RADIUS = 0.07
 _HELD_OUT = [(0, 1), (1, 4), (2, 2), (3, 0), (4, 3)]
 _USUAL = [cell for cell in grid.CELLS if cell not in _HELD_OUT]
 _POSE, _CELL = Reading(3, 0.0, grid.SIZE - 1), Reading(2, 0.0, grid.SIZE - 1)
-_DRAWN_MAP = {
+_DRAWN_MAP: Mapping[str, Parameter | Choice] = {
     "start": Choice(standard=grid.ALL_POSES),
     "goal": Choice(
         standard=[pose for pose in grid.ALL_POSES if pose[:2] not in _HELD_OUT],
@@ -133,7 +133,7 @@ class GoToPose(BlockWorld):
 
     ACTIONS = grid.ACTIONS[: grid.COLLECT]
     SYMBOLS = ("x", "y", "heading")
-    PARAMETERS = {
+    PARAMETERS: Mapping[str, Parameter | Choice] = {
         "start": Choice(standard=grid.POSES),
         "goal": Choice(
             standard=[pose for pose in grid.POSES if pose[:2] in _USUAL],
