@@ -17,6 +17,9 @@
     <default class="for_video">
       <geom group="2"/>
     </default>
+    <default class="fixture">
+      <geom type="box" size="0.1 0.002 0.1"/>
+    </default>
   </default>
 
   <asset>

@@ -6,7 +6,6 @@ From pixels, the hidden structure is the state itself.
 from functools import cache
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
@@ -206,10 +205,7 @@ def _furnish(scene: Scene) -> None:
     for geom in scene.geoms:
         if geom.name.startswith("post"):
             geom.group = 0
+    kind = scene.find_default("fixture")
     for i in range(_FIXTURES):
-        scene.worldbody.add_geom(
-            name=f"fixture_{i}",
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            pos=(0, 0.47 - 0.005 * i, 1),
-            size=(0.1, 0.002, 0.1),
-        )
+        depth = 0.47 - 0.005 * i  # each before the last, so that no two faces coincide
+        scene.worldbody.add_geom(kind, name=f"fixture_{i}", pos=(0, depth, 1))
