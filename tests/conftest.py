@@ -41,9 +41,10 @@ def python(tmp_path):
 @pytest.fixture
 def small_worlds(monkeypatch):
     """A fifth of the particles and of the visits, for checks that do not depend on their number."""
-    monkeypatch.setitem(gym.spec("guiderail/Inspect-v0").kwargs, "program", 1)
-    monkeypatch.setattr(gym.spec("guiderail/Inspect-v0"), "max_episode_steps", 200)
-    for name in ("Stir", "Pour"):
+    for name in ("Inspect", "InspectHard"):
+        monkeypatch.setitem(gym.spec(f"guiderail/{name}-v0").kwargs, "program", 1)
+        monkeypatch.setattr(gym.spec(f"guiderail/{name}-v0"), "max_episode_steps", 200)
+    for name in ("Stir", "Pour", "StirHard", "PourHard"):
         monkeypatch.setitem(gym.spec(f"guiderail/{name}-v0").kwargs, "particles", 300)
 
 

@@ -120,7 +120,7 @@ class CartPole(Simulation):
         super().__init__(scene, action_space=unit_box(1), **options)
         mended = {"reward follows the action": self._pays_nearness}
         mended["set_point varies"] = "set_point" not in self._pinned and self._drawn_rig
-        vars(self)["DEPARTURES"] = {k: v for k, v in self.DEPARTURES.items() if not mended.get(k)}
+        self.DEPARTURES = {k: v for k, v in self.DEPARTURES.items() if not mended.get(k)}
         self.set_point = self.parameters["set_point"]
         self._table = self.remember("table", (_COLUMNS,))
         self._state, self._near_steps = self._table[:, :_TRACK], self._table[:, _NEAR_STEPS]

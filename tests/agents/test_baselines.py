@@ -72,7 +72,9 @@ ROWS = [
     for t in TASKS
     for a in agents_for(t)
     if (t not in TWINS or a not in agents_for(TWINS[t])) and (t, a) != ("collect-wood", "sac")
+    if TASKS[t].level == "basic"
 ]
+ROWS += [(t, "blind") for t in TASKS if (t, "blind") not in ROWS]
 MOST = {"simulations": 8, "particles": 200, "pours": 2, "epochs": 2, "updates": 10}
 
 

@@ -107,7 +107,7 @@ def test_the_suitcases_plot_shows_the_modes_the_commands_and_the_lid(explain, ag
 
 def test_the_cart_poles_plot_shows_the_true_symbols_and_the_printed_readings(explain):
     printed, plot, actions = explain("cartpole", "perceptor")
-    assert all(word in printed for word in ("read / true", *SYMBOLS, "symbol_"))
+    assert all(word in printed for word in ("read / true", *SYMBOLS, "guided_"))
     standard, shifted = plot.panels[::2], plot.panels[1::2]
     read, true = (
         np.transpose([panel.line(label)[1] for panel in standard])
@@ -123,7 +123,7 @@ def test_the_cart_poles_plot_shows_the_true_symbols_and_the_printed_readings(exp
 
 def test_each_frame_is_captioned_with_its_symbols_and_a_misreading_is_red(explain):
     printed, plot, actions = explain("collect-wood", "perceptor")
-    assert all(word in printed for word in (*CollectWood.SYMBOLS, "symbol_"))
+    assert all(word in printed for word in (*CollectWood.SYMBOLS, "guided_"))
     episode, readings = first_episode("collect-wood", actions), printed_symbols(printed)
     assert len(plot.panels) == min(12, len(actions))
     for step, panel in enumerate(plot.panels):

@@ -11,6 +11,8 @@ from guiderail.envs.core.parameters import SPLITS
 from guiderail.tasks import TASKS
 from guiderail.tasks.core.evaluation import UnscoredEstimate
 from guiderail.tasks.core.guessing import Oracle, constant_errors, truths
+from guiderail.tasks.core.guiding import watch
+from guiderail.tasks.core.seeds import Stream, episode_seeds
 
 SKILLED = [name for name, task in TASKS.items() if task.skill]
 
@@ -91,6 +93,17 @@ def test_a_guided_score_asks_about_a_demonstrations_states_whatever_the_agent_do
     assert found["own"].max() < 0.2
     assert found["guided"].min() > 5
     assert not found["success"].any()
+
+
+def test_a_watching_agent_is_told_the_actions_that_were_taken():
+    class Listening(Oracle):
+        def overruled(self, actions):
+            told.append(actions[0])
+
+    told, seeds = [], episode_seeds(0, Stream.DEMONSTRATIONS, 1)
+    watch(Listening(), TASKS["pendulum"], seeds, {})
+    [shown] = guiderail.demonstrations("pendulum", 1, quality="noisy")
+    np.testing.assert_array_equal(told, shown.actions)
 
 
 def test_an_estimate_that_no_score_reads_gets_a_notice():

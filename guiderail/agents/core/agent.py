@@ -72,6 +72,9 @@ class Agent(Batched):
         """Its belief about the hidden structure, keyed like `truth()`, batch axis first."""
         return None
 
+    def overruled(self, actions: Array) -> None:
+        """While it watches a demonstration, these were taken in place of its last actions."""
+
     def explain_plot(self, figure: Canvas, context: PlotContext) -> None:
         """Draw what it has learned. `explain` puts that below the task's own plot."""
 

@@ -69,7 +69,7 @@ class Simulation(ABC):
     """With fewer, waking a thread costs more than it saves."""
     HARD: ClassVar[Mapping[str, Any]] = {}
     """The options of its hard level, as plain JSON."""
-    DEPARTURES: ClassVar[Mapping[str, str]] = {}
+    DEPARTURES: Mapping[str, str] = {}
     """The checks of the conformance test that it departs from on purpose, each with the reason."""
 
     _arguments: dict[str, Any]

@@ -14,7 +14,7 @@ from guiderail.tasks.core.expert import Privileged
 
 
 class Adapted:
-    """A policy as a rollout drives it, with the given one's `estimate`, `prepare` and `probe`."""
+    """A policy as a rollout drives it, with the given one's `estimate` and other hooks."""
 
     max_batch: int | None = None
     """The episodes that it plays at once, if it cannot take any number."""
@@ -23,7 +23,7 @@ class Adapted:
         self.given = given
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("estimate", "prepare", "probe"):
+        if name not in ("estimate", "overruled", "prepare", "probe"):
             raise AttributeError(name)
         return getattr(self.given, name)
 
@@ -59,6 +59,10 @@ class OneByOne(Adapted):
 
     def predict(self, observation: Tree, *_: Any, **__: Any) -> tuple[Array, None]:
         return np.asarray(self._function(take(observation, 0)))[None], None
+
+    def overruled(self, actions: Array) -> None:
+        if hasattr(self.given, "overruled"):
+            self.given.overruled(actions[0])
 
     def estimate(self) -> dict[str, Array]:
         return {name: np.asarray(value)[None] for name, value in belief_of(self.given).items()}

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.core.simulation import Simulation
 from guiderail.policies import Policy
@@ -32,6 +34,8 @@ class Guided(Adapted):
             actor.predict(observation, state=own, episode_start=episode_start, deterministic=True)
             for actor, own in zip(self._actors, state or (None, None), strict=True)
         )
+        if tell := getattr(self.given, "overruled", None):
+            tell(np.array(actions))
         return actions, (theirs, ours)
 
 
