@@ -86,7 +86,7 @@ def _figure(
     panels = figure.subplot_mosaic("aa;bc")
     wedge, bars, reliability = panels["a"], panels["b"], panels["c"]
     cuts = {name: track(PlotContext(agent, TASK, name, seeds)) for name, agent in agents.items()}
-    draw_wedge(wedge, cuts["dmp"].boundary, "The first wedge")
+    draw_wedge(wedge, cuts["dmp"], "The first wedge")
     for name, cut in cuts.items():
         wedge.plot(cut.along, cut.depth, color=_COLORS[name], lw=1.3, label=name)
     tidy(wedge, xlabel="along, mm")

@@ -7,10 +7,13 @@ from guiderail.envs.core import kinematics
 from guiderail.envs.cut import blade
 from guiderail.envs.cut import environment as cut
 from guiderail.tasks.core.episodes import record
+from guiderail.tasks.core.evaluation import score
 from guiderail.tasks.core.expert import Expert
+from guiderail.tasks.core.guessing import Oracle, best_constant_error
 from guiderail.tasks.cut.expert import along_the_boundary
-from guiderail.tasks.cut.scores import boundary_error_mm
+from guiderail.tasks.cut.scores import balanced_medium_accuracy, boundary_error_mm
 from guiderail.tasks.cut.steering import steer, towards
+from guiderail.tasks.cut.task import HARD, TASK
 
 CUT = "guiderail/Cut-v0"
 PULP, PEEL, BOUNDARY = 3.0, 12.0, 0.02
@@ -168,3 +171,56 @@ def test_the_boundary_error_is_the_mean_in_millimetres_and_no_answer_is_worst():
     truth = {"boundary": np.zeros((2, 13))}
     believed = np.array([np.resize([0.002, -0.002], 13), np.full(13, np.nan)])
     assert boundary_error_mm({"boundary": believed}, truth).tolist() == pytest.approx([2, 100])
+
+
+def test_no_constant_and_no_evasion_passes_a_half_in_balanced_accuracy():
+    true = [np.array([0.0] * 9 + [1]), np.zeros(5)]
+
+    def earned(*believed):
+        return balanced_medium_accuracy({"in_peel": believed}, {"in_peel": true}).tolist()
+
+    assert earned(*true) == [1, 1]
+    assert earned(np.zeros(10), np.zeros(5)) == earned(np.ones(10), np.ones(5)) == [0.5, 0.5]
+    assert earned(np.r_[np.zeros(6), np.ones(4)], np.ones(5)) == pytest.approx([5 / 6, 0.5])
+
+
+def test_firmness_scales_the_force_and_the_truth():
+    pins = {"firmness": [0.5, 1.5]}
+    soft, firm = record(TASK.expert, CUT, [3, 3], pins=pins)
+    assert firm.truth["peel"][0] == pytest.approx(3 * soft.truth["peel"][0])
+    forces = [np.median(each.signals["force"]) for each in (soft, firm)]
+    assert forces[1] / forces[0] == pytest.approx(3, rel=0.1)
+
+
+@pytest.mark.parametrize("split", ["standard", "shifted"])
+def test_citrus_is_in_one_piece_and_no_one_threshold_parts_its_media(split):
+    envs = gym.make_vec(HARD.env_id, 200, split=split)
+    envs.reset(seed=0)
+    assert (np.count_nonzero(np.diff(envs.simulation.fruit.boundary > 0), axis=1) == 2).all()
+    truth, thresholds = envs.truth(), np.geomspace(0.5, 30, 100)[:, None]
+    assert (truth["peel"] > 1.8 * truth["pulp"]).all()
+    assert ((truth["pulp"] < thresholds) & (thresholds < truth["peel"])).mean(axis=1).max() < 0.6
+
+
+def test_an_unknown_fruit_is_refused_with_the_known_ones():
+    with pytest.raises(ValueError, match="citrus"):
+        gym.make(CUT, fruit="pear")
+
+
+def test_the_expert_presses_less_under_a_tighter_limit():
+    def safe(limit):
+        scores = score(TASK.expert, TASK, range(8), limits={"max_force": limit})
+        return scores["safe_success"].mean()
+
+    peaks = [each.signals["force"].max() for each in record(TASK.expert, CUT, range(8))]
+    assert safe(np.median(peaks)) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", [TASK, HARD], ids=["basic", "hard"])
+def test_the_truth_has_a_skill_of_one_and_the_best_guess_of_none(task):
+    scores = score(Oracle(), task, range(4))
+    assert (scores["structure_skill"] == 1).all()
+    assert (scores["balanced_medium_accuracy"] == 1).all()
+    for split in ("standard", "shifted"):
+        assert abs(task.skill.of(best_constant_error(task, split, 3, 100), split)) < 0.1

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.choices import check_choice
 from guiderail.envs.core import arm, kinematics
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
-from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.parameters import Parameter, Scale
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.core.simulation import Simulation, StepOutcome
 from guiderail.envs.cut import blade, cross_section
@@ -39,6 +40,17 @@ _WAVES = np.sin(np.pi / 2 * np.outer((2, 3, 4), ALONG / HALF_LENGTH + 1))
 _GRAIN, _GRAIN_LENGTH = 0.2, 0.008  # toughness varies by this share, over these metres
 _NOISES = 256  # steps, after which the noise repeats
 
+_LOBES = np.array([0.006, 0.005, 0.003])  # m; the most at which the shallowest pulp stays whole
+_CITRUS = {
+    "depth": Parameter(standard=(0.024, 0.042), shifted=(0.038, 0.042)),
+    "waves": Parameter(standard=(-_LOBES, _LOBES), shape=(3,)),
+    "pulp": Parameter(standard=(4.0, 5.0), shifted=(5.0, 5.5), allowed=(0.5, 10.0)),
+    "peel": Parameter(standard=(10.0, 13.0), allowed=(0.5, 30.0)),
+    "firmness": Scale(standard=(0.15, 2.0), allowed=(0.1, 3.0)),
+}
+FRUITS = {"grapefruit": {}, "citrus": _CITRUS}
+"""The parameters that each changes. Citrus runs from overripe to unripe, and is lopsided."""
+
 
 class Cut(Simulation):
     CONTROL_PERIOD = 0.05
@@ -50,6 +62,7 @@ class Cut(Simulation):
         ),
         "pulp": Parameter(standard=(2.0, 4.0), shifted=(4.0, 5.0), allowed=(0.5, 10.0)),
         "peel": Parameter(standard=(10.0, 14.0), shifted=(14.0, 17.0), allowed=(0.5, 30.0)),
+        "firmness": Scale(standard=(1.0, 1.0), allowed=(0.1, 3.0)),
     }
     LIMITS = {
         "max_force": Limit(MAX_FORCE, allowed=(1.0, 100.0), signal="force"),
@@ -64,8 +77,13 @@ class Cut(Simulation):
         blade_pose=Reading(3, -2.0, 2.0),
     )
     PROPRIOCEPTION = STATE
+    HARD = {
+        "fruit": "citrus",
+        "sensors": {"joint_torques": {"bias": 0.5, "drift": 0.02, "delay": [0, 1]}},
+    }
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, *, fruit: str = "grapefruit", **options: Any) -> None:
+        self.PARAMETERS = {**self.PARAMETERS, **FRUITS[check_choice("fruit", fruit, FRUITS)]}
         scene = load_scene("cut.xml")
         arm.equip(scene, load_scene("knife.xml"), "tool", _WORKSPACE)
         arm.turn_by_last_joint(scene)
@@ -103,6 +121,10 @@ class Cut(Simulation):
         """The pose towards which the servos pull, (N, 3)."""
         return np.column_stack([(self.arm.set_points - FACE)[:, 1::-1], self._wanted_heading])
 
+    def _mean_toughness(self) -> dict[str, Floats]:
+        firmness = self.parameters["firmness"]
+        return {name: firmness * self.parameters[name] for name in ("pulp", "peel")}
+
     def _start(self, ids: Ids) -> None:
         drawn, fruit = {name: values[ids] for name, values in self.parameters.items()}, self.fruit
         first, last = (drawn["ends"] + (-HALF_LENGTH, HALF_LENGTH)).T[..., None]
@@ -110,12 +132,11 @@ class Cut(Simulation):
         waves = np.vecdot(drawn["waves"][:, None], _WAVES.T)
         fruit.boundary[ids] = drawn["depth"][:, None] * arch + waves * np.sqrt(arch.clip(min=0))
         knots = np.arange(ALONG[0], ALONG[-1] + _GRAIN_LENGTH, _GRAIN_LENGTH)
+        means = self._mean_toughness()
         for i, generator in ((i, self.generators[i]) for i in ids):
             for medium, name in enumerate(("pulp", "peel")):
                 grain = generator.uniform(1 - _GRAIN, 1 + _GRAIN, len(knots))
-                fruit.toughness[i, :, medium] = self.parameters[name][i] * np.interp(
-                    ALONG, knots, grain
-                )
+                fruit.toughness[i, :, medium] = means[name][i] * np.interp(ALONG, knots, grain)
             self._noise[i] = NOISE * generator.standard_normal((_NOISES, arm.JOINTS), np.float32)
 
         place = np.tile(FACE + np.r_[START[1::-1], 0], (len(ids), 1))
@@ -202,8 +223,7 @@ class Cut(Simulation):
         return {
             "boundary": self.fruit.boundary[:, _AT_STATIONS],
             "in_peel": (self.in_peel > 0).astype(float),
-            "pulp": self.parameters["pulp"].copy(),
-            "peel": self.parameters["peel"].copy(),
+            **self._mean_toughness(),
         }
 
     def signals(self) -> dict[str, Floats]:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from guiderail.arrays import Floats
-from guiderail.envs.cut.blade import ALONG, JAM_DEPTH, PEEL_THICKNESS
-from guiderail.envs.cut.environment import TEAR_DEPTH
+from guiderail.envs.cut.blade import ALONG, PEEL_THICKNESS
 from guiderail.plotting import BLUE, GREY, Canvas, resize, tidy
 from guiderail.policies import belief_of
 from guiderail.tasks.core.overlay import Note
@@ -26,6 +25,9 @@ class Track(NamedTuple):
     depth: Floats
     in_peel: Floats
     belief: Floats | None
+    jam: float
+    """The limit in force; so is `tear`."""
+    tear: float
 
 
 def track(context: PlotContext) -> Track:
@@ -37,18 +39,21 @@ def track(context: PlotContext) -> Track:
             beliefs.append(belief["in_peel"][0])
     along, depth, in_peel = np.transpose(states[:-1] if beliefs else states)
     believed = np.array(beliefs) if beliefs else None
-    return Track(1000 * env.fruit.boundary[0], along, depth, in_peel, believed)
+    jam, tear = 1000 * env.limits["jam"], 1000 * env.limits["tear"]
+    return Track(1000 * env.fruit.boundary[0], along, depth, in_peel, believed, jam, tear)
 
 
-def draw_wedge(axes: Any, boundary: Floats, title: str) -> None:
+def draw_wedge(axes: Any, cut: Track, title: str) -> None:
+    boundary = cut.boundary
     along, stretch = 1000 * ALONG, np.hypot(1, np.gradient(boundary, 1000 * ALONG))
     skin = boundary + 1000 * PEEL_THICKNESS * stretch
     axes.fill_between(along, 0, boundary.clip(0), color=_PULP, lw=0, label="pulp")
     axes.fill_between(along, boundary.clip(0), skin.clip(0), color=_PEEL, lw=0, label="peel")
-    for limit, label in ((JAM_DEPTH, "jams or tears"), (-TEAR_DEPTH, None)):
-        edge = np.ma.masked_less(boundary + 1000 * limit * stretch, 0)
+    for limit, label in ((cut.jam, "jams or tears"), (-cut.tear, None)):
+        edge = np.ma.masked_less(boundary + limit * stretch, 0)
         axes.plot(along, edge, ":", color=GREY, lw=1, label=label)
-    axes.set(title=title, ylabel="depth, mm", xlim=(-85, 85), ylim=(50, -10), aspect="equal")
+    deepest = max(50, skin.max() + 2)
+    axes.set(title=title, ylabel="depth, mm", xlim=(-85, 85), ylim=(deepest, -10), aspect="equal")
 
 
 def over_the_boundary(figure: Canvas, context: PlotContext) -> None:
@@ -58,14 +63,14 @@ def over_the_boundary(figure: Canvas, context: PlotContext) -> None:
     wedge, below = figure.subplots(2, sharex=True, height_ratios=(3, 2))
     draw_wedge(
         wedge,
-        cut.boundary,
+        cut,
         f"The cut of {context.name}" + ", darker where it feels peel" * (cut.belief is not None),
     )
     wedge.plot(cut.along, cut.depth, color="black", lw=1)
     tidy(wedge)
     wedge.legend(frameon=False, fontsize="small", loc="upper center", ncols=4)
-    below.axhspan(0, 1000 * JAM_DEPTH, color=_PEEL)
-    below.axhspan(-1000 * TEAR_DEPTH, 0, color=_PULP)
+    below.axhspan(0, cut.jam, color=_PEEL)
+    below.axhspan(-cut.tear, 0, color=_PULP)
     below.plot(cut.along, np.ma.masked_equal(cut.in_peel, 0), color="black", lw=1)
     tidy(below, xlabel="along, mm", ylabel="truly in the peel by, mm", ylim=(-5.5, 5.5))
     if cut.belief is not None:
