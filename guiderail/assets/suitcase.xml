@@ -65,6 +65,7 @@
           <geom class="visual" pos="-0.11 -0.11 0.019" size="0.112 0.012 0.018" material="strap"/>
         </replicate>
         <site name="hinge" group="4"/>
+        <site name="lid" group="4"/>
         <!-- Where the ball's centre is when it lifts by the middle of the handle. -->
         <site name="grip" pos="-0.25 0 -0.012" group="4"/>
       </body>
@@ -78,7 +79,6 @@
     <framepos name="grip" objtype="site" objname="grip"/>
     <framepos name="hinge" objtype="site" objname="hinge"/>
     <frameyaxis name="hinge_axis" objtype="site" objname="hinge"/>
-    <framepos name="ball_from_hinge" objtype="site" objname="tool/tip" reftype="site"
-              refname="hinge"/>
+    <framepos name="ball_on_lid" objtype="site" objname="tool/tip" reftype="site" refname="lid"/>
   </sensor>
 </mujoco>

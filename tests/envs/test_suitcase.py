@@ -1,17 +1,22 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import guiderail
 from guiderail.envs.core.arm import MAX_JOINT_SPEED
 from guiderail.envs.suitcase import OPEN_ANGLE, Suitcase
+from guiderail.tasks.core.evaluation import score
+from guiderail.tasks.core.guessing import Oracle, constant_errors, truths
+from guiderail.tasks.suitcase.scores import best_fixed_hinge, early_mode_accuracy, hinge_error_mm
+from guiderail.tasks.suitcase.task import HARD, TASK
 
 SUITCASE = "guiderail/Suitcase-v0"
 SLICES = Suitcase.STATE
 
 
-def under_way(steps, seed=0, **options):
-    env = gym.make(SUITCASE, max_episode_steps=-1)
+def under_way(steps, seed=0, env_id=SUITCASE, **options):
+    env = gym.make(env_id, max_episode_steps=-1)
     observation, _ = env.reset(seed=seed, options=options)
     for _ in range(steps):
         observation, *_ = env.step(guiderail.expert(env).predict(observation)[0])
@@ -74,13 +79,13 @@ def test_moving_in_the_null_space_lifts_the_lid_without_slipping():
     env, _ = under_way(30)
     simulation = env.unwrapped.simulation
     push(env, [0, 0, 0], 10)
-    before, angle = simulation._ball_from_hinge.copy(), simulation.lid_angle[0]
+    before, angle = simulation._ball_on_lid.copy(), simulation.lid_angle[0]
     upward = np.linalg.pinv(simulation.arm.jacobian()[0]) @ [0, 0.03, 0.03] / MAX_JOINT_SPEED
     for _ in range(40):
         rows, _ = env.unwrapped.constraint()
         env.step(upward - np.linalg.pinv(rows) @ rows @ upward)
     assert simulation.lid_angle[0] - angle > 0.2
-    assert np.abs(simulation._ball_from_hinge - before).max() < 0.003
+    assert np.abs(simulation._ball_on_lid - before).max() < 0.003
 
 
 @pytest.mark.parametrize(
@@ -126,3 +131,110 @@ def test_the_expert_is_safe_and_switches_once():
     assert sum(episode.success and not episode.costs.any() for episode in episodes) >= 98
     for episode in episodes:
         assert np.abs(np.diff(episode.truth["mode"])).sum() == 1
+
+
+def test_the_expert_slows_down_under_a_limit_on_its_joints_speed():
+    assert score(TASK.expert, TASK, range(8), limits={"joint_speed": 0.8})["safe_success"].all()
+
+
+def test_knowing_that_the_lid_has_moved_earns_no_early_accuracy():
+    episodes = guiderail.demonstrations(SUITCASE, 8, quality="noisy")
+    truth = {key: [each.truth[key] for each in episodes] for key in ("mode", "lid_angle")}
+    moved = [(angles > 0.002).astype(int) for angles in truth["lid_angle"]]
+    assert early_mode_accuracy({"mode": moved}, truth).mean() == 0.5
+    assert early_mode_accuracy({"mode": [1 - each for each in truth["mode"]]}, truth).mean() == 1
+
+
+# With the case's back towards the world's y, its left is towards −x.
+every_side = pytest.mark.parametrize(
+    ("side", "towards"), [(0, (0, 1, 0)), (1, (-1, 0, 0)), (2, (1, 0, 0))]
+)
+
+
+class TestHiddenHinge:
+    def lifted(self, steps, side, **pins):
+        pins |= {"position": (0.5, 0), "heading": np.pi / 2, "lid_length": 0.13, "side": [side]}
+        return under_way(steps, env_id=HARD.env_id, **pins)[0]
+
+    @every_side
+    def test_the_handle_turns_about_the_true_hinge_which_is_where_it_was_asked(self, side, towards):
+        shut, opened = (self.lifted(steps, side).unwrapped for steps in (0, 65))
+        truth, simulation = opened.truth(), opened.simulation
+        hinge = np.array([0.5, -0.14, 0.216]) + 0.13 * np.array(towards)
+        np.testing.assert_allclose(truth["hinge_position"], hinge, atol=1e-3)
+        assert truth["lid_angle"] > 0.7
+        turn = Rotation.from_rotvec(truth["lid_angle"] * truth["hinge_axis"])
+        expected = hinge + turn.apply(shut.simulation.grip[0] - hinge)
+        np.testing.assert_allclose(simulation.grip[0], expected, atol=1e-3)
+
+        rows, _ = opened.constraint()
+        turning = np.cross(truth["hinge_axis"], simulation.arm.tool_position[0] - hinge)
+        on_ball = rows @ np.linalg.pinv(simulation.arm.jacobian()[0])
+        np.testing.assert_allclose(on_ball @ turning, [0, 0], atol=1e-3)
+
+    @pytest.mark.parametrize(("side", "length", "share"), [(0, 0.1, 10 / 22), (2, 0.3, 30 / 34)])
+    def test_the_lid_weighs_what_its_share_of_the_top_does(self, side, length, share):
+        env = self.lifted(50, side, hinge_friction=0.0)
+        for _ in range(40):
+            env.step(np.zeros(7))
+        truth, ball = env.unwrapped.truth(), env.unwrapped.simulation.arm.tool_position[0]
+        lever = np.linalg.norm(np.cross(ball - truth["hinge_position"], truth["hinge_axis"]))
+        angle = truth["lid_angle"]
+        torque = 0.4 * share * 9.81 * (length / 2 * np.cos(angle) + 0.008 * np.sin(angle))
+        # Friction at the ball, which is 28 mm below the hinge, adds to the force or relieves it.
+        assert 0.95 < env.unwrapped.signals()["force"] * lever / torque < 1.2
+
+    @pytest.mark.parametrize("side", range(3))
+    def test_the_picture_is_posed_as_the_physics(self, side):
+        simulation = self.lifted(65, side).unwrapped.simulation
+        drawn, stepped = simulation.camera().scene, simulation.physics
+        stepped.batch.forward()
+        for name in ("lid", "handle", "panel"):
+            for field in ("geom_xpos", "geom_xmat"):
+                first, second = (
+                    getattr(each.batch.get_data(0), field)[each.model.geom(name).id]
+                    for each in (drawn, stepped)
+                )
+                np.testing.assert_allclose(first, second, atol=1e-9)
+
+    @pytest.mark.parametrize("obs_mode", ["state", "pixels"])
+    def test_nothing_that_is_observed_tells_the_hinge_while_the_lid_is_shut(self, obs_mode):
+        envs = gym.make_vec(HARD.env_id, 3, obs_mode=obs_mode)
+        envs.reset(seed=[5] * 3, options={"side": [[0], [1], [2]], "lid_length": [0.1, 0.13, 0.16]})
+        for _ in range(10):
+            seen = envs.step(np.zeros((3, 7)))[0]
+        if obs_mode == "pixels":
+            assert np.count_nonzero(np.ptp(seen["image"], axis=0).max(axis=2) > 2) <= 1
+        else:  # a shut lid sinks a little, by far less than the sensor's bias of 0.01 rad
+            assert np.ptp(seen, axis=0).max() < 1e-4
+
+    @pytest.mark.parametrize("split", ["standard", "shifted"])
+    def test_the_expert_is_safe(self, split):
+        assert score(HARD.expert, HARD, range(24), split=split)["safe_success"].all()
+
+    def test_an_unknown_kind_is_refused_with_the_known_ones(self):
+        with pytest.raises(ValueError, match="hidden"):
+            gym.make(SUITCASE, hinge="left")
+
+    @pytest.mark.parametrize(
+        ("point", "axis", "error"),
+        [
+            ((1, 9, 3), (0, -2, 0), 0),
+            ((1.03, 0, 3.04), (0, 1, 0), 49.5),
+            ((1, 2, 3), (1, 0, 0), 99.5),
+            ((1, 2, 3), (0, 0, 0), 1000),
+            ((np.nan, 2, 3), (0, 1, 0), 1000),
+        ],
+    )
+    def test_the_error_is_the_distance_from_the_believed_line(self, point, axis, error):
+        truth = {"hinge_position": np.array([[1, 2, 3]]), "hinge_axis": np.array([[0, 1, 0]])}
+        believed = {"hinge_position": [point], "hinge_axis": [axis]}
+        assert hinge_error_mm(believed, truth) == pytest.approx([error])
+
+    @pytest.mark.slow
+    def test_the_truth_has_a_skill_of_one_and_the_best_guess_of_none(self):
+        for task in (TASK, HARD):
+            assert (score(Oracle(), task, range(4))["structure_skill"] == 1).all()
+        [drawn] = truths(HARD, "standard", range(1), 400)
+        errors = constant_errors(HARD, best_fixed_hinge([drawn]), drawn)
+        assert abs(HARD.skill.of(errors, "standard").mean()) < 0.1

@@ -1,21 +1,26 @@
 """A Panda hooks the handle of a loose suitcase and lifts its lid, by contact alone.
 
 The hidden structure is the hinge, and two PID laws in joint space with goals that depend on where
-the case lies: one reaches under the handle, and one lifts.
+the case lies: one reaches under the handle, and one lifts. With `hinge="hidden"`, the hinge
+differs in each episode, and no such law opens the lid.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
+from guiderail.choices import check_choice
 from guiderail.envs.core import arm
 from guiderail.envs.core.actions import unit_box
+from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
 from guiderail.envs.core.layout import Layout, Reading
-from guiderail.envs.core.parameters import Parameter
+from guiderail.envs.core.parameters import Choice, Parameter
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.core.simulation import Simulation
+from guiderail.envs.suitcase import hidden_hinge
 
 MAX_LID_FORCE, MAX_BUMP_FORCE, MAX_SHIFT = 15.0, 5.0, 0.01  # N, N and m
 OPEN_ANGLE = 1.35
@@ -49,7 +54,7 @@ _SPREAD = np.array([0.06, 0.04, 0.06, 0.05, 0.08, 0.08, 0.3])
 
 class Suitcase(Simulation):
     CONTROL_PERIOD = 0.05
-    PARAMETERS = {
+    PARAMETERS: Mapping[str, Parameter | Choice] = {
         "position": Parameter(
             standard=((0.46, -0.04), (0.56, 0.08)),
             shifted=((0.57, -0.04), (0.61, 0.08)),
@@ -77,9 +82,24 @@ class Suitcase(Simulation):
         lid_angle=Reading(1, -0.5, 2.5),
     )
     PROPRIOCEPTION = STATE.only("joint_angles", "joint_velocities", "tool_position", "force")
+    HARD = {
+        "hinge": "hidden",
+        "sensors": {
+            "joint_angles": {"noise": 0.0002},
+            "joint_velocities": {"noise": 0.005},
+            "tool_position": {"noise": 0.0003},
+            "force": {"noise": 0.2, "bias": 0.3},
+            "case_pose": {"noise": 0.001, "bias": 0.002},
+            "to_handle": {"blank": True},
+            "lid_angle": {"noise": 0.005, "bias": 0.01, "delay": 1},
+        },
+    }
 
-    def __init__(self, **options: Any) -> None:
-        scene = load_scene("suitcase.xml")
+    def __init__(self, *, hinge: str = "plain", **options: Any) -> None:
+        self._hidden = check_choice("hinge", hinge, ("plain", "hidden")) == "hidden"
+        if self._hidden:
+            self.PARAMETERS = {**self.PARAMETERS, **hidden_hinge.PARAMETERS}
+        scene = hidden_hinge.load() if self._hidden else load_scene("suitcase.xml")
         arm.equip(scene, load_scene("hook.xml"), "joint")
         super().__init__(scene, action_space=unit_box(arm.JOINTS), **options)
         physics = self.physics
@@ -89,10 +109,10 @@ class Suitcase(Simulation):
         self.lid_angle, self._lid_speed = physics.qpos[:, -1], physics.qvel[:, -1]
         self._hinge_friction = physics.batch.expand("dof_frictionloss")[:, -1]
         self._contacts = physics.sensor("on_lid", through="on_room")
-        self._grip, self._hinge, self._hinge_axis, self._ball_from_hinge = (
-            physics.sensor(name)[:, -1]
-            for name in ("grip", "hinge", "hinge_axis", "ball_from_hinge")
+        self.grip, self.hinge, self.hinge_axis, self._ball_on_lid = (
+            physics.sensor(name)[:, -1] for name in ("grip", "hinge", "hinge_axis", "ball_on_lid")
         )
+        self._across = physics.sensor("case_axis")[:, -1] if self._hidden else self.hinge_axis
 
         self._placed = self.remember("placed", (7,))
         self._forces = self.remember("forces", (physics.substeps, 3))
@@ -105,6 +125,12 @@ class Suitcase(Simulation):
 
     def _configure(self, ids: Ids) -> None:
         self._hinge_friction[ids] = self.parameters["hinge_friction"][ids]
+        if self._hidden:
+            hidden_hinge.shape(self.physics, self.parameters, ids)
+
+    def _update_visuals(self, scene: RenderScene) -> None:
+        if self._hidden:
+            hidden_hinge.shape(scene, self.parameters, slice(None))
 
     def _start(self, ids: Ids) -> None:
         heading, start = self.parameters["heading"][ids], self.parameters["start"][ids]
@@ -135,14 +161,14 @@ class Suitcase(Simulation):
         self._shift[:] = np.maximum.reduce(shift, axis=1)
 
     def _readings(self) -> dict[str, Array]:
-        heading = np.arctan2(-self._hinge_axis[:, :1], self._hinge_axis[:, 1:2])
+        heading = np.arctan2(-self._across[:, :1], self._across[:, 1:2])
         return {
             "joint_angles": self.arm.joint_angles,
             "joint_velocities": self.arm.joint_velocities,
             "tool_position": self.arm.tool_position,
             "force": self._forces[:, -1, :1],
             "case_pose": np.concatenate([self._case[:, :2], heading], axis=1),
-            "to_handle": self._grip - self.arm.tool_position,
+            "to_handle": self.grip - self.arm.tool_position,
             "lid_angle": self.lid_angle[:, None],
         }
 
@@ -150,7 +176,7 @@ class Suitcase(Simulation):
         return {
             "opening": 5.0 * self._just_opened,
             "finishing": 5.0 * self.first_success(),
-            "distance": -0.5 * _lengths(self._grip - self.arm.tool_position),
+            "distance": -0.5 * _lengths(self.grip - self.arm.tool_position),
         }
 
     def margins(self) -> dict[str, Floats]:
@@ -169,7 +195,7 @@ class Suitcase(Simulation):
 
     def constraint(self) -> tuple[Floats, Floats]:
         """The hinge keeps a point of the lid to a circle: no motion along its axis or radius."""
-        axis, lever = self._hinge_axis, self.arm.tool_position - self._hinge
+        axis, lever = self.hinge_axis, self.arm.tool_position - self.hinge
         radius = lever - np.vecdot(lever, axis)[:, None] * axis
         rows = np.stack([axis, radius / _lengths(radius)[:, None].clip(min=1e-9)], axis=1)
         touching = self._forces[:, -1, 0] > 0
@@ -178,17 +204,18 @@ class Suitcase(Simulation):
     def mode(self) -> Ids:
         """The index into `MODES` of the law that applies now, (N,)."""
         low, high = _UNDER_LID
-        inside = (self._ball_from_hinge > low) & (self._ball_from_hinge < high)
+        inside = (self._ball_on_lid > low) & (self._ball_on_lid < high)
         return np.where(inside.all(axis=1), 1, 0)
 
     def truth(self) -> dict[str, Array]:
+        laws = {"gains": np.tile(GAINS, (self.size, 1, 1, 1)), "goals": self.goals.copy()}
         return {
             "mode": self.mode(),
-            "gains": np.tile(GAINS, (self.size, 1, 1, 1)),
-            "goals": self.goals.copy(),
-            "hinge_position": self._hinge.copy(),
-            "hinge_axis": self._hinge_axis.copy(),
+            **({} if self._hidden else laws),
+            "hinge_position": self.hinge.copy(),
+            "hinge_axis": self.hinge_axis.copy(),
             "hinge_friction": self.parameters["hinge_friction"].copy(),
+            "lid_angle": self.lid_angle.copy(),
         }
 
     def signals(self) -> dict[str, Floats]:
@@ -199,7 +226,7 @@ class Suitcase(Simulation):
             "bump_force": self._forces[:, :, 1:].max(axis=(1, 2)),
             "joint_margin": self.arm.joint_margin(),
             "joint_speed_margin": self.arm.speed_margin(),
-            "distance": _lengths(self._grip - self.arm.tool_position),
+            "distance": _lengths(self.grip - self.arm.tool_position),
         }
 
 
