@@ -238,3 +238,13 @@ class TestHiddenHinge:
         [drawn] = truths(HARD, "standard", range(1), 400)
         errors = constant_errors(HARD, best_fixed_hinge([drawn]), drawn)
         assert abs(HARD.skill.of(errors, "standard").mean()) < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", [TASK, HARD], ids=["basic", "hard"])
+def test_a_mode_alone_earns_the_early_accuracy(task):
+    class ModeOnly(Oracle):
+        def estimate(self):
+            return {"mode": super().estimate()["mode"]}
+
+    assert score(ModeOnly(), task, range(2))["early_mode_accuracy"].tolist() == [1, 1]
