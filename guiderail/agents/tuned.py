@@ -211,6 +211,10 @@ _BY_TASK = {
 }
 # A hard task has the settings of the one that it is built on.
 _BY_TASK |= {f"{name}-hard": own for name, own in _BY_TASK.items()} | {"wipe-hard": _WIPE_CURVED}
+# There `to_handle` is blank.
+_BY_TASK["suitcase-hard"] = _SUITCASE | {
+    "sdn": dict(_SUITCASE["sdn"], gate=("tool_position", "case_pose", "force", "lid_angle"))
+}
 
 
 def tuned(agent: str, task: str) -> dict[str, Any]:

@@ -29,8 +29,8 @@ GAINS = np.array([[0.0, -2.0], [0.0, 0.5], [10.0, 2.0]])
 """Each mode's K in u = K·(0 − x), for x = (θ, ω) and u in N·m."""
 
 
-class Laws(NamedTuple):
-    """The hybrid controller. Near the top it balances; elsewhere it pumps, or else spins."""
+class HybridController(NamedTuple):
+    """Near the top it balances; elsewhere it pumps, or else spins."""
 
     gains: Floats = GAINS
     catch: tuple[float, float] = (0.6, 2.5)
@@ -53,15 +53,17 @@ class Laws(NamedTuple):
 _DRAWN = ((0.9, 0.2, 10.0, 2.0, 0.45, 2.0, 0.6), (3.5, 1.2, 30.0, 6.0, 0.6, 3.0, 1.2))
 
 
-def laws_numbered(number: int | None) -> Laws:
+def laws_numbered(number: int | None) -> HybridController:
     """What the option `laws` asks for. A number draws each of theirs on a logarithmic scale."""
     if number is None:
-        return Laws()
+        return HybridController()
     if not isinstance(number, int | np.integer) or number < 0:
         raise ValueError(f"laws must be a number from 0 up, or None, got {number!r}")
     drawn = np.exp(np.random.default_rng(number).uniform(*np.log(_DRAWN)))
     pump, spin, stiffness, damping, angle, speed, missing = drawn.tolist()
-    return Laws(np.array([[0, -pump], [0, spin], [stiffness, damping]]), (angle, speed), -missing)
+    return HybridController(
+        np.array([[0, -pump], [0, spin], [stiffness, damping]]), (angle, speed), -missing
+    )
 
 
 class Pendulum(Simulation):

@@ -64,9 +64,9 @@ def torques(gains, angles, speeds):
 
 def test_the_phase_plane_shows_the_true_laws_and_the_printed_ones(explain):
     printed, plot, actions = explain("pendulum", "sdn")
-    assert all(word in printed for word in ("Transitions", "mode_accuracy", "gain_error"))
+    assert all(word in printed for word in ("Transitions", "mode_accuracy", "law_error"))
     angles, speeds, modes = plot["The expert's modes"].field()
-    assert np.mean(modes == pendulum.Laws().mode_at(angles, speeds)) > 0.999
+    assert np.mean(modes == pendulum.HybridController().mode_at(angles, speeds)) > 0.999
     *state, drawn = plot["Torque of the expert"].field()
     assert drawn == approx(torques(pendulum.GAINS[modes], *state), abs=1e-4)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from guiderail.envs.pendulum import Laws
+from guiderail.envs.pendulum import HybridController
 
 pytestmark = pytest.mark.slow
 
@@ -132,7 +132,7 @@ def test_the_switching_network_recovers_the_expert_who_scores_as_in_the_talk(tab
 @switching
 def test_the_switching_figure_shows_the_true_modes_and_the_tables_successes(tables, plot):
     angles, speeds, true = plot["The expert's modes"].field()
-    assert np.mean(true == Laws().mode_at(angles, speeds)) > 0.999
+    assert np.mean(true == HybridController().mode_at(angles, speeds)) > 0.999
     sdn, mdn = (plot[f"Those of {agent}"].image() for agent in ("sdn", "mdn"))
     assert 1 > agreement(sdn, true) > max(0.7, agreement(mdn, true))
     assert len(tables[1].rows) == 6

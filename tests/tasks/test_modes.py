@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import guiderail
-from guiderail.envs.pendulum import GAINS, Laws
+from guiderail.envs.pendulum import GAINS, HybridController
 from guiderail.tasks.common.modes import gain_error, law_error, mode_accuracy, typical_laws
 
 TRUE_GAINS = np.array([[[0.0, 2.0], [4.0, 1.0]]])
@@ -80,7 +80,7 @@ def test_a_belief_is_scored_against_the_state_that_it_was_formed_on():
     class Knowing:
         def predict(self, observation, state=None, episode_start=None, deterministic=True):
             x = np.column_stack([np.arctan2(*observation[:, 1::-1].T), observation[:, 2]])
-            self.modes = Laws().mode_at(*x.T)
+            self.modes = HybridController().mode_at(*x.T)
             return -np.vecdot(GAINS[self.modes], x)[:, None] / 2, None
 
         def estimate(self):

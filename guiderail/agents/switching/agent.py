@@ -99,6 +99,8 @@ class Switching(Agent):
         return (actions / self.problem.action_scale).astype(np.float32)
 
     def estimate(self) -> dict[str, Array]:
+        if self.problem.task == "suitcase-hard":  # whose expert has no gains to compare with
+            return {"mode": self._modes}
         design, learned = self.network.design, self.network.gains()
         if self._plant is _PLANTS["pendulum"]:
             gains = learned["P"][:, 0]

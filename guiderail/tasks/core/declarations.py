@@ -32,5 +32,5 @@ def check_declarations(task: Task) -> None:
     for name, score in task.structure.items():
         if score.guided:
             task.required("expert", f"the guided score {name}")
-        for key in sorted(score.keys):
+        for key in sorted({*score.keys, *score.context}):
             check_choice(f"key of truth() in the score {name},", key, truth)

@@ -133,6 +133,9 @@ def _score(
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
     scores |= specification.scores() | metrics | structure.scores()
     believed = structure.believed | belief_of(policy).keys()
+    believed |= {
+        k for s in task.structure.values() for k, v in s.stand_ins.items() if v in believed
+    }
     if task.structure:
         _notice_unscored(task, believed, true)
     if guided := {k: s for k, s in task.structure.items() if s.guided and s.keys <= believed}:

@@ -23,6 +23,8 @@ class StructureScore:
     """Read when an episode ends: (episodes, ...). The truth has all its other keys that way too."""
     each_step: tuple[str, ...] = ()
     """Read for each state that the agent acts on: a list of one (steps, ...) array per episode."""
+    context: tuple[str, ...] = ()
+    """Further keys that the truth has for each step, and that an estimate need not have."""
     guided: bool = False
     """Whether the agent watches noisy demonstrations for it, and its own actions are ignored. An
     agent that is scored on each step of its own episodes could keep to easy states."""
@@ -53,6 +55,7 @@ class StructureScorer:
         self._policy = policy
         self._scores = scores
         self._traced = {key for score in scores.values() for key in score.each_step}
+        self._context = {key for score in scores.values() for key in score.context}
         self._kept = {key for score in scores.values() for key in score.at_end}
         self._stand_ins = {k: v for score in scores.values() for k, v in score.stand_ins.items()}
         self.believed: set[str] = set()
@@ -75,9 +78,8 @@ class StructureScorer:
         truth = timestep.envs.truth()
         # The agent has not yet seen this step, so its belief is about the one before.
         traced = self._traced & belief.keys()
-        self._steps.append(
-            ({k: np.array(belief[k]) for k in traced}, {k: self._acted_on[k] for k in traced})
-        )
+        true = {k: self._acted_on[k] for k in traced | self._context}
+        self._steps.append(({k: np.array(belief[k]) for k in traced}, true))
         self._acted_on = truth
         for row in np.flatnonzero(timestep.ending).tolist():
             believed = {k: np.array(belief[k][row]) for k in self._kept & belief.keys()}
@@ -99,7 +101,7 @@ class StructureScorer:
     def collected(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The estimate and the truth, as a score's `measure` takes them."""
         estimate, truth = (
-            {key: each if key in self._traced else np.array(each) for key, each in side.items()}
+            {k: v if k in self._traced | self._context else np.array(v) for k, v in side.items()}
             for side in (self._estimate, self._truth)
         )
         return estimate, truth

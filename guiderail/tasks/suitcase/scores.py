@@ -26,7 +26,7 @@ def early_mode_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -
 
 def one_mode(_: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
     """Every constant has the same `early_mode_accuracy`."""
-    return {"mode": np.array(0), "lid_angle": np.array(0.0)}
+    return {"mode": np.array(0)}
 
 
 def hinge_error_mm(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:

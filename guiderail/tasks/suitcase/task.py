@@ -14,14 +14,11 @@ from guiderail.tasks.core.task import Budget, Task
 from guiderail.tasks.suitcase import display, scores
 from guiderail.tasks.suitcase.expert import along_the_arc, two_laws
 
-# Only the true angle is read, so an agent need give none. Evaluation decides whether to guide an
-# agent by the keys that the unguided scores found, so one of those has the stand-in too.
-_NO_ANGLE = {"lid_angle": "mode"}
 _EARLY_MODE = StructureScore(
     scores.early_mode_accuracy,
-    each_step=("mode", "lid_angle"),
+    each_step=("mode",),
+    context=("lid_angle",),
     guided=True,
-    stand_ins=_NO_ANGLE,
     replaces="mode_accuracy",
 )
 
@@ -42,11 +39,7 @@ TASK = Task(
         and always(lid_angle >= 0.5 implies always(lid_angle >= 0.3))
         and eventually[0,7.5](lid_angle >= 1.35)
     """,
-    structure={
-        **modes.SCORES,
-        "mode_accuracy": replace(modes.SCORES["mode_accuracy"], stand_ins=_NO_ANGLE),
-        "early_mode_accuracy": _EARLY_MODE,
-    },
+    structure={**modes.SCORES, "early_mode_accuracy": _EARLY_MODE},
     skill=Skill(
         score="early_mode_accuracy",
         standard=0.5,
@@ -70,7 +63,7 @@ HARD = replace(
     expert=Expert(along_the_arc),
     structure={
         "hinge_error_mm": StructureScore(
-            scores.hinge_error_mm, at_end=("hinge_position", "hinge_axis"), stand_ins=_NO_ANGLE
+            scores.hinge_error_mm, at_end=("hinge_position", "hinge_axis")
         ),
         "early_mode_accuracy": replace(_EARLY_MODE, replaces=None),
     },
