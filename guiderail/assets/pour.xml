@@ -17,7 +17,9 @@
     <body name="glass" pos="0.58 -0.12 0.15" mocap="true">
       <site name="glass" group="4"/>
       <geom name="glass" class="glass" fromto="0 0 0.03 0 0 -0.03" size="0.037" user="0.004 0.03"/>
-      <geom type="cylinder" fromto="0 0 0.032 0 0 -0.03" size="0.039" contype="0" group="3"/>
+      <!-- For the tallest glass, so that its bounds hold every other. Each episode trims it. -->
+      <geom name="glass_hull" type="cylinder" fromto="0 0 0.042 0 0 -0.03" size="0.039" contype="0"
+            group="3"/>
     </body>
 
     <!-- The wrist's servos keep the cup parallel to this. -->

@@ -54,9 +54,9 @@ def test_a_liquid_is_fixed_by_name_or_by_properties_and_otherwise_drawn(env_id):
     syrup = Liquid(viscosity=7, density=1380)
     for given, liquid in (("gel", LIQUIDS["gel"]), (syrup, syrup), (asdict(syrup), syrup)):
         env, _ = started(env_id, liquid=given, particles=300)
-        assert env.unwrapped.truth() == asdict(liquid)
+        assert env.unwrapped.truth().items() >= asdict(liquid).items()
     env.reset(options={"viscosity": 2})
-    assert env.unwrapped.truth() == asdict(syrup) | {"viscosity": 2}
+    assert env.unwrapped.truth().items() >= (asdict(syrup) | {"viscosity": 2}).items()
     with pytest.raises(ValueError, match=r"between 0\.001 and 10"):
         env.reset(options={"viscosity": 20})
 

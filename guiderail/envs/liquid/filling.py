@@ -29,7 +29,7 @@ def block(counts: tuple[int, int, int], spacing: float) -> Floats:
     return (np.indices(counts).reshape(3, -1).T + 0.5) * spacing
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def cupful(cup: Cup, depth: float, particles: int, dipped: Solid | None = None) -> Floats:
     """What fills a cup to `depth`, in its frame, after settling around any `dipped` solid."""
     if not (cup.radius > 0 and 0 < depth <= cup.height):

@@ -53,8 +53,10 @@ class Fluid:
                 f"got {size * count:,}, spaced {spacing:g}"
             )
         self.spacing, self.count, self._gravity = spacing, count, gravity
-        sections = np.reshape([solid.section() for solid in solids], (-1, 5))
-        self._sections = (sections / spacing).astype(np.float32)
+        self.spacings = np.zeros(size)
+        """Of each body: `spacing`, unless `resize` has given it another."""
+        self._sections = np.zeros((size, len(solids), 5), np.float32)
+        self.resize(np.arange(size), solids, spacing)
         self._pairs = [room_for_pairs(count) for _ in range(min(threads, size))]
         shapes = ((count, 4), (count, 4), (count,), (count,), (2 * count, 4))
         self._particles = Particles(*(np.zeros((size, *shape), np.float32) for shape in shapes))
@@ -92,17 +94,22 @@ class Fluid:
     @property
     def positions(self) -> Floats:
         """A new array, (N, count, 3); so is `velocities`, which can also be assigned to."""
-        return self._particles.position[..., :3] * np.float64(self.spacing)
+        return self._particles.position[..., :3] * self.spacings[:, None, None]
 
     @property
     def velocities(self) -> Floats:
-        return self._particles.velocity[..., :3] * np.float64(self.spacing)
+        return self._particles.velocity[..., :3] * self.spacings[:, None, None]
 
     @velocities.setter
     def velocities(self, values: Floats) -> None:
         if not np.isfinite(values).all():
             raise ValueError("the velocities must be finite")
-        self._particles.velocity[..., :3] = values / self.spacing
+        self._particles.velocity[..., :3] = values / self.spacings[:, None, None]
+
+    def effective_viscosity(self) -> Floats:
+        """Pa·s with which each body really flows, (N,): never less than the solver's own."""
+        viscosity, density = self.properties[:, :2].T
+        return np.maximum(viscosity, _OWN_VISCOSITY * self.spacings * density)
 
     def compression(self) -> Floats:
         """The mean share by which the particles are denser than at rest, (N,)."""
@@ -123,6 +130,11 @@ class Fluid:
         like, unlike = self.neighbours(colours, ids).sum(axis=2).T
         return 2 * unlike / (like + unlike).clip(min=1)
 
+    def resize(self, ids: Ids, solids: Sequence[Solid], spacing: float) -> None:
+        """Give some of the batch another volume, or solids of other sizes, before `place`."""
+        sections = np.reshape([solid.section() for solid in solids], (-1, 5))
+        self.spacings[ids], self._sections[ids] = spacing, sections / spacing
+
     def place(self, ids: Ids, positions: Floats, poses: Floats, properties: ArrayLike) -> None:
         """Start some of the batch anew, at rest, with the pressure of still liquid."""
         if not (np.isfinite(positions).all() and np.isfinite(poses).all()):
@@ -130,8 +142,9 @@ class Fluid:
         for array in self.arrays.values():
             array[ids] = 0
         depths = positions[..., 2].max(axis=-1, keepdims=True) - positions[..., 2]
-        self._particles.position[ids, :, :3] = positions / self.spacing
-        self._particles.pressure[ids] = self._gravity * depths / self.spacing**2
+        spacings = self.spacings[ids, None]
+        self._particles.position[ids, :, :3] = positions / spacings[..., None]
+        self._particles.pressure[ids] = self._gravity * depths / spacings**2
         self._particles.density[ids] = 1
         self.poses[ids], self.properties[ids] = poses, properties
 
@@ -144,7 +157,7 @@ class Fluid:
             if not np.isfinite(poses).all():
                 raise ValueError("the solids' poses must be finite")
             self.poses[:] = poses
-        shared = (self._sections, self.spacing, self._gravity, float(period))
+        shared = (self._gravity, float(period))
         own = (self.properties, before, self.poses, self.wrenches, self.damping)
 
         # Gels and thick liquids take longest: start them first, so that the threads end together.
@@ -152,7 +165,8 @@ class Fluid:
 
         def advance_one(turn: int, thread: int) -> None:
             i = order[turn]
-            _advance_one(i, *self._particles, *own, *shared, *self._pairs[thread])
+            sizes = (self._sections[i], self.spacings[i])
+            _advance_one(i, *self._particles, *own, *sizes, *shared, *self._pairs[thread])
 
         share(advance_one, len(before), len(self._pairs))
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids
+from guiderail.choices import check_choice
 from guiderail.envs.core.arm import Arm
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.parameters import Occasional, Parameter, Scale
@@ -38,6 +39,8 @@ class LiquidSimulation(Simulation):
     _coupling: Coupling
     CUPS: ClassVar[Mapping[str, Cup]]
     """By the site that each moves with. Where a particle is squeezed, later ones prevail."""
+    VARIETIES: ClassVar[Mapping[str, Mapping[str, Parameter]]]
+    """Its parameters under each value of the option `variety`."""
 
     def __init__(
         self,
@@ -47,19 +50,29 @@ class LiquidSimulation(Simulation):
         *,
         liquid: str | Liquid | dict[str, float] | None = None,
         particles: int = PARTICLES,
+        variety: str = "narrow",
         **options: Any,
     ) -> None:
+        self.PARAMETERS = self.VARIETIES[check_choice("variety", variety, self.VARIETIES)]
         spacing = spacing_for(volume, particles)
         self._fixed = {} if liquid is None else asdict(as_liquid(liquid))
         super().__init__(scene, **options)
-        parts = [("floor", GROUND), ("bench", BENCH), *tools.items()]
-        parts += [(site, solid) for site, cup in self.CUPS.items() for solid in cup.solids]
-        self._sites, solids = zip(*parts, strict=True)
+        self._tools = tools
+        self._sites, solids = zip(*self._parts(self.CUPS), strict=True)
         threads = self.physics.batch.nthread
         self.fluid = Fluid(solids, int(particles), spacing, size=self.size, threads=threads)
         self._arrays |= self.fluid.arrays
         self._coupling = Coupling(self.physics, self.fluid, self._sites)
         self.arm = Arm(self.physics, "tool", self.limits)
+
+    def _parts(self, cups: Mapping[str, Cup]) -> list[tuple[str, Solid]]:
+        parts = [("floor", GROUND), ("bench", BENCH), *self._tools.items()]
+        return parts + [(site, solid) for site, cup in cups.items() for solid in cup.solids]
+
+    def _resize(self, ids: Ids, volume: float, cups: Mapping[str, Cup]) -> None:
+        """The particles are always as many, so a smaller volume has smaller ones."""
+        solids = [solid for _, solid in self._parts({**self.CUPS, **cups})]
+        self.fluid.resize(ids, solids, spacing_for(volume, self.fluid.count))
 
     def pose(self, site: str) -> Floats:
         """A live view of where the liquid has a site, (N, 3, 4)."""
@@ -78,10 +91,15 @@ class LiquidSimulation(Simulation):
         fluid, dye = self.fluid, self._dye()
         neighbours = fluid.neighbours(dye, np.arange(self.size)).sum(axis=1)
         scene.show_liquid(fluid.positions, neighbours, dye, fluid.spacing)
+        sized = zip(scene.liquids, fluid.spacings.tolist(), strict=True)
+        scene.liquids = [drops._replace(spacing=spacing) for drops, spacing in sized]
 
     def _dye(self) -> Array:
         """Which of the scene's two colours each particle has, (N, particles)."""
         return np.zeros((self.size, self.fluid.count), bool)
 
     def truth(self) -> dict[str, Array]:
-        return {name: self.parameters[name].copy() for name in LIQUID}
+        properties = {name: self.parameters[name].copy() for name in LIQUID}
+        effective = self.fluid.effective_viscosity()
+        exactly = np.column_stack([effective, effective])
+        return properties | {"effective_viscosity": effective, "viscosity_interval": exactly}

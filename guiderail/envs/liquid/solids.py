@@ -56,7 +56,7 @@ class Cup:
     def volume(self, depth: float) -> float:
         return np.pi * self.radius**2 * depth
 
-    def holds(self, points: Floats, above: float = 0.0) -> Mask:
+    def holds(self, points: Floats, above: Floats | float = 0.0) -> Mask:
         """Which points of its own frame, (..., 3), are in it, or at most `above` its mouth."""
         x, y, z = points[..., 0], points[..., 1], points[..., 2]
         return (

@@ -3,6 +3,7 @@
 The liquid drags the stick back, so the stick's inclination tells what the liquid is.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,13 @@ MAX_SPILL, MIN_GAP = 0.01, 0.001  # a share of the liquid, and m between the sti
 
 _MIDDLE = np.array([0.5, 0.0, 0.124 + PIVOT_HEIGHT])
 _NOISES = 512  # steps, after which the noise repeats
+# From oil to ketchup. At any one speed, most of the drag's spread is then the yield stress's.
+_SAUCES = {
+    "viscosity": replace(LIQUID["viscosity"], standard=(0.06, 0.8), shifted=(0.8, 6.0)),
+    "yield_stress": Parameter(
+        standard=(0.0, 35.0), shifted=(0.0, 28.0), allowed=LIQUID["yield_stress"].allowed
+    ),
+}
 
 
 def stick(pivot_height: float = 0.0) -> Solid:
@@ -43,6 +51,17 @@ def stick(pivot_height: float = 0.0) -> Solid:
 class Stir(LiquidSimulation):
     CUPS = {"cup": CUP}
     PARAMETERS = {**LIQUID, "dye_angle": Parameter(standard=(-np.pi, np.pi))}
+    VARIETIES = {"narrow": PARAMETERS, "wide": PARAMETERS | _SAUCES}
+    HARD = {
+        "variety": "wide",
+        # docs/environments/liquids.md says why these sizes.
+        "sensors": {
+            "pivot_position": {"noise": 2e-4},
+            "pivot_velocity": {"noise": 0.003},
+            "inclination": {"bias": 0.005},
+            "mixing": {"noise": 0.005},
+        },
+    }
     LIMITS = {
         "spill": Limit(MAX_SPILL, allowed=(0.0, 1.0), signal="spilled"),
         "strike": Limit(MIN_GAP, allowed=(0.0, 0.02), signal="gap", upper=False),

@@ -30,6 +30,14 @@ def test_the_solvers_own_viscosity_is_as_stated():
     assert 0.02 < known.measured_viscosity(LIQUIDS["water"]) < 0.06
 
 
+@pytest.mark.parametrize("particles", [500, 1500])
+@pytest.mark.parametrize(("viscosity", "density"), [(0.001, 950), (0.02, 1300), (0.3, 1100)])
+def test_a_swirl_decays_as_the_effective_viscosity_says(viscosity, density, particles):
+    liquid = Liquid(viscosity=viscosity, density=density)
+    [stated] = known.filled_cup(liquid, particles).effective_viscosity()
+    assert known.measured_viscosity(liquid, particles) == pytest.approx(stated, rel=0.15)
+
+
 @pytest.mark.parametrize("name", LIQUIDS)
 def test_a_cup_bears_the_weight_of_an_uncompressed_liquid(name):
     weight, compression = known.at_rest(LIQUIDS[name])
