@@ -5,8 +5,8 @@ import pytest
 import guiderail
 from guiderail.envs.liquid import LIQUIDS
 from guiderail.tasks.liquids.probing import PROBE_STEPS
-from guiderail.tasks.liquids.scores import log10_viscosity_error
-from guiderail.tasks.liquids.task import POUR
+from guiderail.tasks.liquids.scores import SCORES, log10_viscosity_error
+from guiderail.tasks.liquids.task import POUR, POUR_HARD
 
 pytestmark = pytest.mark.usefixtures("small_worlds")
 
@@ -77,3 +77,43 @@ def test_the_viscosity_error_is_in_decades_and_always_finite():
     believed = {"viscosity": np.array([1.0, 0.01, 0.0, -1.0, np.nan, np.inf])}
     errors = log10_viscosity_error(believed, {"viscosity": np.full(6, 0.1)})
     np.testing.assert_allclose(errors, [1, 1, 10, 10, 10, 10])
+
+
+@pytest.mark.parametrize(("split", "low", "high"), [("standard", 0.02, 3), ("shifted", 3, 6)])
+def test_the_hard_task_draws_a_liquid_from_the_split_for_every_two_episodes(split, low, high):
+    groups = list(POUR_HARD.with_options(split=split, particles=200).groups(None, range(59)))
+    assert [i for group in groups for i in range(59)[group.episodes]] == list(range(59))
+    liquids = [group.options["liquid"] for group in groups]
+    assert len(set(liquids)) == 30
+    assert all(low <= liquid.viscosity <= high for liquid in liquids)
+    assert 8 <= sum(liquid.yield_stress > 0 for liquid in liquids) <= 22
+
+
+def test_a_range_that_a_user_sets_draws_the_liquid_of_a_probe_and_of_its_episodes():
+    task = POUR_HARD.with_options(parameters={"viscosity": (7, 8), "depth": 0.05}, particles=200)
+    [group] = task.groups(None, [0, 1])
+    envs = gym.make_vec(task.env_id, 2, **group.options)
+    envs.reset(seed=[5, 6])
+    assert 7 <= group.options["liquid"].viscosity <= 8
+    np.testing.assert_array_equal(envs.truth()["viscosity"], group.options["liquid"].viscosity)
+    np.testing.assert_array_equal(envs.truth()["depth"], 0.05)
+
+
+def test_water_is_scored_by_how_it_flows_and_viscosity_stands_in():
+    class Believer(Idle):
+        def estimate(self):
+            return {"viscosity": np.array([0.05])}
+
+    options = {"liquid": "water", "particles": 1500, "max_episode_steps": 1}
+    scores = guiderail.evaluate(Believer(lambda _: None), POUR.env_id, 1, **options)
+    assert scores["log10_viscosity_error"] == pytest.approx(1.7, abs=0.01)
+    assert scores["log10_effective_viscosity_error"] < 0.01
+
+
+def test_an_interval_pays_for_its_coverage_with_its_width():
+    intervals = [(0.1, 1), (0.5, 5), (1e-3, 10), (0, np.inf), (1, 0.1), (np.nan, 1)]
+    sides = {"viscosity_interval": np.array(intervals)}, {"effective_viscosity": np.full(6, 0.3)}
+    np.testing.assert_array_equal(SCORES["viscosity_coverage"].measure(*sides), [1, 0, 1, 1, 0, 0])
+    np.testing.assert_allclose(
+        SCORES["log10_interval_width"].measure(*sides), [1, 1, 4, 10, 10, 10]
+    )

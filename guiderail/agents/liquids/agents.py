@@ -41,7 +41,9 @@ class UncalibratedSettings(Settings):
 
 def _beliefs(calibrations: list[Calibration]) -> dict[str, Array]:
     liquids = [asdict(calibration.liquid) for calibration in calibrations]
-    return {name: np.array([liquid[name] for liquid in liquids]) for name in liquids[0]}
+    beliefs = {name: np.array([liquid[name] for liquid in liquids]) for name in liquids[0]}
+    intervals = [(each.viscosity.low, each.viscosity.high) for each in calibrations]
+    return beliefs | {"viscosity_interval": np.array(intervals)}
 
 
 class Calibrator(Agent):

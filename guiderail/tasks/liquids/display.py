@@ -11,15 +11,19 @@ from guiderail.plotting import BLUE, ORANGE, Canvas, resize, tidy
 from guiderail.tasks.core.overlay import Note
 from guiderail.tasks.core.plots import PlotContext
 
-_LABELS = {"viscosity": "viscosity, Pa s", "yield_stress": "yield stress, Pa"}
+_LABELS = {"effective_viscosity": "viscosity, Pa s", "yield_stress": "yield stress, Pa"}
 
 
 def overlay(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Iterator[Note]:
-    sides = {"found": estimate, "true": truth} if "viscosity" in estimate else {"true": truth}
+    if "viscosity" in estimate:
+        estimate = {"effective_viscosity": estimate["viscosity"], **estimate}
+    found = {"found": estimate} if "effective_viscosity" in estimate else {}
+    sides = found | {"true": truth}
     yield Note("", " / ".join(sides), "silver")
     for name, label in _LABELS.items():
         yield Note(
-            label, " / ".join(f"{side[name]:.2g}" for side in sides.values() if name in side)
+            label,
+            " / ".join(f"{side[name]:.2g}" if name in side else "-" for side in sides.values()),
         )
 
 

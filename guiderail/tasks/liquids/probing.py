@@ -1,6 +1,6 @@
 """Letting a policy handle each of a run's liquids before it is scored on them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any, cast
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from guiderail.arrays import Array, Tree
 from guiderail.choices import check_choice
-from guiderail.envs import Env
+from guiderail.envs import Env, VectorEnv
 from guiderail.envs.liquid import LIQUIDS, Liquid
+from guiderail.envs.liquid.simulation import LIQUID
+from guiderail.tasks.core.rollout import rollout_options
 from guiderail.tasks.core.seeds import Stream, episode_seeds
 from guiderail.tasks.core.task import EvalGroup, Task
 
@@ -24,7 +26,9 @@ POURED = {
         Liquid(viscosity=4.0, density=1000, yield_stress=20, cohesion=0.04),
     ),
 }
-"""By split, the liquids that an evaluation of pouring meets."""
+"""By split, the liquids that an evaluation of the basic task meets."""
+EPISODES_PER_LIQUID = 2
+"""On the hard task. With two, one probe has to serve more than one fill and glass."""
 
 
 class Probe(gym.Env):
@@ -79,18 +83,34 @@ def by_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[EvalGro
     liquids = [options["liquid"]] if options.get("liquid") else POURED[split]
     for k in np.random.default_rng(seeds[0]).permutation(min(len(liquids), len(seeds))).tolist():
         group = EvalGroup(slice(k, None, len(liquids)), {**options, "liquid": liquids[k]})
-        if hasattr(policy, "prepare"):
-            probe = _prepare(policy, task, seeds[k], group.options)
-            group = group._replace(
-                steps=probe.steps, metrics={"probe_spill": float(sum(probe.spills))}
-            )
-        yield group
+        yield _prepared(policy, task, seeds[k], group)
 
 
-def _prepare(policy: Any, task: Task, seed: int, options: Mapping[str, Any]) -> Probe:
-    offered = {each.name: each for each in (task.practice, task) if each}
-    probed = offered[check_choice("probe", getattr(policy, "probe", next(iter(offered))), offered)]
+def by_drawn_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[EvalGroup]:
+    """Each `EPISODES_PER_LIQUID` in a row share the liquid that the first one's seed draws."""
+    options = dict(task.env_options)
+    if options.get("liquid"):
+        yield from by_liquid(policy, task, seeds)
+        return
+    if given := task.all_options().get("parameters"):  # or its ranges would draw the liquid anew
+        options["parameters"] = {name: each for name, each in given.items() if name not in LIQUID}
+    with closing(gym.make_vec(task.env_id, 1, **rollout_options(task.env_options))) as envs:
+        for first in range(0, len(seeds), EPISODES_PER_LIQUID):
+            envs.reset(seed=seeds[first])
+            truth = cast(VectorEnv, envs).truth()
+            liquid = Liquid(**{name: truth[name].item() for name in LIQUID})
+            episodes = slice(first, first + EPISODES_PER_LIQUID)
+            group = EvalGroup(episodes, options | {"liquid": liquid})
+            yield _prepared(policy, task, seeds[first], group)
+
+
+def _prepared(policy: Any, task: Task, seed: int, group: EvalGroup) -> EvalGroup:
+    if not hasattr(policy, "prepare"):
+        return group
+    offered = {"stir": task.required("practice", "a probe"), "pour": task}
+    probed = offered[check_choice("probe", getattr(policy, "probe", "stir"), offered)]
+    options = group.options
     shared = {name: options[name] for name in ("liquid", "particles", "split") if name in options}
     with closing(gym.make(probed.env_id, **shared)) as env:
         policy.prepare(probe := Probe(env, probed, seed))
-    return probe
+    return group._replace(steps=probe.steps, metrics={"probe_spill": float(sum(probe.spills))})
