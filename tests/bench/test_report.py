@@ -122,7 +122,8 @@ def test_the_committed_page_is_the_report_of_the_committed_results():
     ("task", "agent"), sorted(row.parts[-2:] for row in LEADERBOARDS.glob("results/*/*"))
 )
 def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
-    committed = [Job(task, agent, seed, LEADERBOARDS / "results") for seed in range(5)]
+    seeds = len(list(LEADERBOARDS.glob(f"results/{task}/{agent}/seed-*.json")))
+    committed = [Job(task, agent, seed, LEADERBOARDS / "results") for seed in range(seeds)]
     assert all(job.is_done() for job in committed)
     slow = agent in ("calibrator", "stir-to-pour", "pour-to-pour")  # tests/agents/liquids has them
     if not agent_class(agent, task).learns() and agent != "random" and not slow:

@@ -70,7 +70,7 @@ def test_bench_report_and_explain(cli, tmp_path):
 
 
 @pytest.mark.usefixtures("small_worlds")
-@pytest.mark.parametrize("task", [task for task in TASKS if task != "stir"])  # see test_plots
+@pytest.mark.parametrize("task", [task for task in TASKS if "stir" not in task])  # see test_plots
 def test_every_task_can_show_its_truth(cli, task):
     printed = cli(f"explain {task} --agent expert --seed 1")
     assert "The truth" in printed

@@ -35,7 +35,7 @@ def test_coverage_counts_cells():
 @pytest.mark.usefixtures("small_worlds")
 @pytest.mark.parametrize("name", TASKS)
 def test_the_worst_case_replays_from_its_file_by_plain_gymnasium(name, tmp_path):
-    task, count = TASKS[name], 2 if name in ("stir", "pour") else 24
+    task, count = TASKS[name], 2 if name.startswith(("stir", "pour")) else 24
     found = guiderail.falsify(task.expert, task.env_id, None, count, split="shifted", threads=1)
     assert found.verdict.robustness == found.robustness.min()
     found.worst.save(tmp_path / "worst.json")

@@ -48,7 +48,7 @@ def test_the_truth_has_a_skill_of_one_even_standing_still(name):
 @pytest.mark.parametrize("name", SKILLED)
 def test_the_best_constant_has_no_skill_on_fresh_draws(name, split):
     task = TASKS[name]
-    runs, episodes = (100, 2) if task.per_run else (60, 4) if task.eval_groups else (2, 100)
+    runs, episodes = (100, 2) if task.per_run else (60, 6) if task.eval_groups else (2, 100)
     drawn = list(truths(task, split, range(5000, 5000 + runs), episodes))
     constant = task.skill.best_constant(drawn)
     errors = np.concatenate([constant_errors(task, constant, truth) for truth in drawn])

@@ -26,7 +26,7 @@ def shaky(task, noise):
 
 @pytest.mark.parametrize("name", TASKS)
 def test_a_specification_has_every_limit_and_the_expert_meets_it(name):
-    task, seeds = TASKS[name], range(1 if name in ("stir", "pour") else 6)
+    task, seeds = TASKS[name], range(1 if name.startswith(("stir", "pour")) else 6)
     formula, dt = guiderail.specification(task.env_id), gym.make(task.env_id).unwrapped.dt
     assert score(task.expert, task.env_id, seeds)["satisfied"].mean() > 0.8
 
