@@ -13,7 +13,7 @@ from guiderail.agents.relations.relation_learning import learn_relations
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.arrange.labelled import SCENE_STEPS
 from guiderail.envs.arrange.plans import in_words
-from guiderail.envs.arranging.words import COLOURS, WORDS
+from guiderail.envs.arranging.words import NAMES, WORDS
 from guiderail.tasks.core.overlay import Listing
 
 _AT_ONCE = 100  # scenes, or environments
@@ -62,8 +62,7 @@ class Relational(Agent):
     def estimate(self) -> dict[str, Array] | None:
         if (seen := self.arranger.seen) is None:
             return None
-        # An object that it names by shape or size has no number, and so counts as a mistake.
-        numbers = {word: k for words in (COLOURS, WORDS) for k, word in enumerate(words)}
+        numbers = {word: k for words in (NAMES, WORDS) for k, word in enumerate(words)}
         plan = np.array([[numbers.get(w, -1) for w in step] for step in self.arranger.steps], int)
         return {
             "relations": seen.labels,

@@ -11,12 +11,13 @@ from gymnasium import spaces
 
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.envs.arrange import hand, scenes
-from guiderail.envs.arrange.hand import NOTHING, Move
+from guiderail.envs.arrange.hand import NOTHING, Move, wrapped
+from guiderail.envs.arrange.masks import Segmenter
 from guiderail.envs.arrange.objects import FLOOR, PARTS, paint
 from guiderail.envs.arrange.plans import plan_of
 from guiderail.envs.arrange.relations import ASIDE, FAR, relate
 from guiderail.envs.arrange.table import TOP, Tabletop
-from guiderail.envs.arranging.words import CUP, OBJECTS, WORDS, label_of
+from guiderail.envs.arranging.words import CUP, NAMES, OBJECTS, WORDS, label_of
 from guiderail.envs.core.actions import unit_box
 from guiderail.envs.core.camera import RenderScene
 from guiderail.envs.core.conditions.limits import Limit
@@ -36,6 +37,7 @@ class Arrange(Simulation):
     LIMITS = {
         "drop": Limit(MAX_DROP, allowed=(0.0, 1.0), signal="drop"),
         "topple": Limit(MAX_TILT, allowed=(0.01, np.pi), signal="tilt"),
+        "target_shift": Limit(None, allowed=(0.001, 1.0), signal="target_shift"),
     }
     STATE = Layout(
         positions=Reading(3 * OBJECTS, -2.0, 2.0),
@@ -46,12 +48,23 @@ class Arrange(Simulation):
         held=Reading(OBJECTS, 0.0, 1.0),
     )
     IMAGES = ("image", "depth", "masks")
+    HARD = {
+        "naming": "shape",
+        "long_plans": True,
+        "mask_error": 1,
+        "limits": {"target_shift": 0.01},
+        "sensors": {"depth": {"noise": 1.0, "bias": 2.0}},
+        "appearance": {"camera": 0.02, "light": [0.6, 1.2], "tint": 0.15},
+    }
 
-    def __init__(self, *, plan: int | str = 0, **options: Any) -> None:
-        self.plan = plan_of(plan)
+    def __init__(
+        self, *, plan: int | str = 0, naming: str = "colour", long_plans: bool = False, mask_error: int = 0, **options: Any
+    ) -> None:
+        self.plan = plan_of(plan, naming, long_plans)
         self.PARAMETERS = scenes.parameters_for(self.plan)
         super().__init__(load_scene("arrange.xml"), action_space=unit_box(hand.SIZE), **options)
         self.table = Tabletop(self.physics, self.remember)
+        self._segmenter = Segmenter(mask_error, self.remember)
         steps, cast = self.plan.steps, self.plan.cast
         self._roles = np.array([(cast.index(s.subject), cast.index(s.target)) for s in steps])
         self.words = np.array([step.word for step in steps])
@@ -63,6 +76,8 @@ class Arrange(Simulation):
         )
         """The plan's steps that are done, steps since a move, and the last action's object."""
         self._potential, self._gain = self.remember("potential"), self.remember("gain")
+        self.stride = self.remember("stride", (3,))
+        """How far the last action took its object."""
 
     def by_slot(self, name: str) -> Array:
         """A parameter, with its objects in the order of the masks and the actions."""
@@ -90,13 +105,16 @@ class Arrange(Simulation):
 
     def _start(self, ids: Ids) -> None:
         self.table.lay(ids, self.by_slot("places")[ids], self.by_slot("headings")[ids])
-        self.done[ids] = self.idle[ids] = self._gain[ids] = 0
+        self.done[ids] = self.idle[ids] = self._gain[ids] = self.stride[ids] = 0
+        self._segmenter.start(ids, self.generators)
         self.moved[ids] = NOTHING
         self._potential[ids] = (self.done - self._way_left())[ids]
 
     def _advance(self, actions: Floats) -> None:
         move = Move.of(actions)
+        before = self.table.centres()[self._rows, move.objects]
         self.table.act(move)
+        self.stride[:] = self.table.centres()[self._rows, move.objects] - before
         self.moved[:] = move.objects
         self.idle[:] = np.where(move.objects == NOTHING, self.idle + 1, 0)
 
@@ -130,6 +148,15 @@ class Arrange(Simulation):
         subject, target = (self.table.centres()[self._rows, k, :2] for k in self.pair(self.due))
         to_go = (self.done < len(self.words)) & (self.plan.motion is None)
         return np.linalg.norm(subject - target, axis=1) * to_go
+
+    def _target_shift(self) -> Floats:
+        """How far a target that need never move is from its start. A turn counts at its rim."""
+        anchors, start = self.plan.anchors, self.parameters
+        at = self._rows[:, None], start["slots"][:, anchors]
+        x, y, base, yaw = np.moveaxis(self.table.poses()[at], 2, 0)
+        way = np.dstack([np.dstack([x, y]) - start["places"][:, anchors], base])
+        turn = np.abs(wrapped(yaw - start["headings"][:, anchors])) * self.table.form.reach[at]
+        return (np.linalg.norm(way, axis=2) + turn).max(axis=1)
 
     def _colours(self) -> Floats:
         return paint(self.by_slot("colours"), self.by_slot("shades"))
@@ -169,6 +196,12 @@ class Arrange(Simulation):
             "masks": masks.take(geoms, axis=0),
         }
 
+    def sense(self) -> Tree:
+        seen = super().sense()
+        if self.obs_mode == "state":
+            return seen
+        return seen | {"masks": self._segmenter.read(seen["masks"], self.steps)}
+
     def _update_visuals(self, scene: RenderScene) -> None:
         self.table.dress(scene, self._colours())
 
@@ -181,16 +214,20 @@ class Arrange(Simulation):
         }
 
     def margins(self) -> dict[str, Floats]:
-        return {
+        margins = {
             "drop": self.limits["drop"] - self.table.drop,
             "topple": self.limits["topple"] - self.table.tilt,
         }
+        if "target_shift" in self.limits:
+            margins["target_shift"] = self.limits["target_shift"] - self._target_shift()
+        return margins
 
     def success(self) -> Mask:
         return (self.done == len(self.words)) & (self.table.held == NOTHING)
 
     def truth(self) -> dict[str, Array]:
-        plan = self.parameters["colours"][:, self._roles]
+        names = np.tile([NAMES.index(name) for name in self.plan.cast], (self.size, 1))
+        plan = (self.parameters["colours"] if self.plan.by_colour else names)[:, self._roles]
         return {
             "plan": np.insert(plan, 1, [WORDS.index(word) for word in self.words], axis=2),
             "done": self.done.copy(),
@@ -208,4 +245,5 @@ class Arrange(Simulation):
             "height": self.table.centres()[..., 2].max(axis=1) - TOP,
             "drop": self.table.drop.copy(),
             "tilt": self.table.tilt.copy(),
+            "target_shift": self._target_shift(),
         }

@@ -13,8 +13,8 @@ from guiderail.envs.arranging.words import OBJECTS
 LOW, HIGH = np.array([(-0.3, -0.24, 0.0, -np.pi), (0.3, 0.24, 0.22, np.pi)])
 SIZE = OBJECTS + len(LOW) + 1
 NOTHING = -1
-_STRIDE, _CLIMB = 0.08, 0.045  # m in a step of a carry, across and up or down
-_THERE = 1e-3  # m
+STRIDE, _CLIMB = 0.08, 0.045  # m in a step of a carry, across and up or down
+THERE = 1e-3  # m
 
 
 class Move(NamedTuple):
@@ -49,10 +49,10 @@ def carry(
     way = goals - poses
     way[:, 3] = wrapped(way[:, 3])
     across = np.hypot(way[:, 0], way[:, 1])
-    travelling = across > _THERE
+    travelling = across > THERE
     climb = np.where(travelling, np.maximum(heights - poses[:, 2], 0), way[:, 2])
-    share = np.minimum(pace * _STRIDE / np.maximum(across, 1e-9), 1)
-    share *= ~travelling | (climb <= _THERE)
+    share = np.minimum(pace * STRIDE / np.maximum(across, 1e-9), 1)
+    share *= ~travelling | (climb <= THERE)
     # In equal steps, so that the last one is as plain to see as the others.
     steps = np.maximum(np.ceil(np.abs(climb) / (pace * _CLIMB) - 1e-3), 1)
     ahead = poses + share[:, None] * way

@@ -30,22 +30,24 @@ def labelled_scenes(
     seeds: Sequence[int],
     among: Mapping[str, int] | None = None,
     moves: int = SCENE_STEPS,
+    *,
+    env_id: str = "guiderail/Arrange-v0",
     **options: Any,
 ) -> Tree:
     """One scene per seed: `observations`, and the `concepts` and `relations` of `truth()`.
 
     `among` says from how many of each concept's words the objects are drawn; by default from
-    those of the standard split. `options` go to the environment.
+    those of the standard split. `options` go to the environment `env_id`, whose preset they join.
     """
     counts = {name: len(words) for name, words in CONCEPTS.items()} | dict(among or {})
-    options = {"obs_mode": "pixels", **options, "plan": 0}
+    options = {"obs_mode": "pixels", **options, "plan": 0, "naming": "colour", "long_plans": False}
     batches = (seeds[first : first + _BATCH] for first in range(0, len(seeds), _BATCH))
-    parts = [_scenes(batch, counts, moves, options) for batch in batches]
+    parts = [_scenes(batch, counts, moves, env_id, options) for batch in batches]
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
 
 
 def _scenes(
-    seeds: Sequence[int], counts: Mapping[str, int], moves: int, options: dict[str, Any]
+    seeds: Sequence[int], counts: Mapping[str, int], moves: int, env_id: str, options: dict[str, Any]
 ) -> Tree:
     generators = [np.random.default_rng([seed, 1]) for seed in seeds]
     pins = {
@@ -56,7 +58,7 @@ def _scenes(
     for shapes, generator in zip(pins["shapes"], generators, strict=True):
         if moves and generator.random() < _CUPS:
             shapes[:2] = CUP
-    with closing(gym.make_vec("guiderail/Arrange-v0", len(seeds), **options)) as envs:
+    with closing(gym.make_vec(env_id, len(seeds), **options)) as envs:
         env = cast(Arrange, cast(VectorEnv, envs).simulation)
         env.reset(np.arange(env.size), seeds, pins)
         for step in range(moves):

@@ -8,8 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from guiderail.choices import check_choice
-from guiderail.envs.arranging.words import BLOCKS, BOWL, CONCEPTS, CUP, GOALS, OBJECTS
+from guiderail.envs.arranging.words import (
+    BLOCKS,
+    BOWL,
+    CONCEPTS,
+    CUP,
+    GOALS,
+    OBJECTS,
+    SHAPES,
+    SIZES,
+)
 
+NAMINGS = ("colour", "shape")
 _PHRASES = {
     "left": "left of",
     "right": "right of",
@@ -21,13 +31,21 @@ _PHRASES = {
     "away": "away from",
 }
 _SHAPES = {"on": (BLOCKS, BLOCKS), "in": (BLOCKS, (BOWL,)), "facing": ((CUP,), (CUP,))}
-_CLAUSE = re.compile(r"(?:put |make |turn |move )?(\w+) (on|in|(?:to )?face|facing) (\w+)")
+_NAME = rf"(?:the )?((?:(?:{'|'.join(CONCEPTS['size'])}) )?\w+)"
+_CLAUSE = re.compile(rf"(?:put |make |turn |move )?{_NAME} (on|in|(?:to )?face|facing) {_NAME}")
+_BY_SHAPE = [f"{size} {s}".strip() for s in CONCEPTS["shape"] for size in ("", *CONCEPTS["size"])]
 _FORMS = (
     "{0} on {1}, {2} on {0}",
     "{0} in {1}",
     "{0} facing {1}",
     "{0} on {1}, {2} in {3}",
     "{0} facing {1}, {2} on {3}",
+)
+_LONG_FORMS = (
+    "{0} on {1}, {2} on {0}, {3} on {2}",
+    "{0} on {1}, {2} on {3}",
+    "{0} facing {1}, {2} in {3}",
+    *_FORMS[3:],
 )
 
 
@@ -95,27 +113,51 @@ class HiddenPlan:
 
     @property
     def cast(self) -> list[str]:
-        """The colours that it names, in the order in which it first does."""
+        """The objects that it names, in the order in which it first does."""
         return list(dict.fromkeys(name for step in self.steps for name in step[::2]))
 
-    def shapes(self, colour: str) -> tuple[int, ...]:
+    @property
+    def by_colour(self) -> bool:
+        """Otherwise it names objects by shape, and perhaps by size."""
+        return self.cast[0] in CONCEPTS["colour"]
+
+    @property
+    def anchors(self) -> list[int]:
+        """Which of the cast are targets alone, and so need never move."""
+        subjects = {step.subject for step in self.steps}
+        return [number for number, name in enumerate(self.cast) if name not in subjects]
+
+    def sizes(self, actor: str) -> tuple[int, ...]:
+        """Those that its name allows."""
+        said = [size for size in CONCEPTS["size"] if size in actor.split()]
+        return tuple(map(SIZES.index, said or CONCEPTS["size"]))
+
+    def shapes(self, actor: str) -> tuple[int, ...]:
         """Those with which an object can play its parts."""
         needs = [
             set(shapes)
             for step in self.steps
             for name, shapes in zip(step[::2], _SHAPES.get(step.word, ()), strict=False)
-            if name == colour
+            if name == actor
         ]
+        needs += [{SHAPES.index(word)} for word in actor.split() if word in SHAPES]
         return tuple(sorted(set.intersection(*needs))) if needs else BLOCKS
 
 
-def plan_of(option: int | str) -> HiddenPlan:
-    """What the option `plan` asks for: a number, the name of a motion, or a sentence."""
+def plan_of(option: int | str, naming: str = "colour", long_plans: bool = False) -> HiddenPlan:
+    """What the option `plan` asks for: a number, the name of a motion, or a sentence.
+
+    `naming` says what a numbered plan calls its objects, and `long_plans` that it has four.
+    """
+    check_choice("naming", naming, NAMINGS)
+    if not isinstance(long_plans, bool):
+        raise ValueError(f"long_plans must be True or False, got {long_plans!r}")
     if isinstance(option, int | np.integer) and option >= 0:
-        colours = ["blue", "red", "green"]  # the talk's
+        colours = ["blue", "red", "green", "yellow"]  # the talk's three, and one more
         if option:
             colours = np.random.default_rng(option).permutation(CONCEPTS["colour"]).tolist()
-        option = _FORMS[option % len(_FORMS)].format(*colours)
+        form = (_LONG_FORMS if long_plans else _FORMS)[option % len(_FORMS)]
+        option = form.format(*(colours if naming == "colour" else _names_by_shape(form, option)))
     if not isinstance(option, str):
         raise ValueError(f"plan must be a number from 0 up, or words, got {option!r}")
     text = " ".join(option.lower().split())
@@ -129,19 +171,38 @@ def plan_of(option: int | str) -> HiddenPlan:
     return _checked(HiddenPlan(tuple(map(_step, clauses))))
 
 
+def _names_by_shape(form: str, seed: int) -> list[str]:
+    """For each object of a form a shape that suits it, with a size where two share the shape."""
+    colours = CONCEPTS["colour"]
+    plan, generator = plan_of(form.format(*colours)), np.random.default_rng(seed)
+    free = [(shape, size) for shape in CONCEPTS["shape"] for size in CONCEPTS["size"]]
+    drawn: list[tuple[str, str]] = []
+    for colour in colours[: len(plan.cast)]:
+        suited = [k for k in free if SHAPES.index(k[0]) in plan.shapes(colour) and k not in drawn]
+        drawn.append(suited[generator.integers(len(suited))])
+    shapes = [shape for shape, _ in drawn]
+    return [f"{size} {shape}" if shapes.count(shape) > 1 else shape for shape, size in drawn]
+
+
 def _step(clause: str) -> Step:
     if not (match := _CLAUSE.fullmatch(clause)):
         raise ValueError(
             f'{clause!r} is not a step such as "put blue on red", "put blue in red" or "turn blue '
             f'to face red", nor one of the motions {", ".join(MOTIONS)}'
         )
-    subject, target = (check_choice("colour", match[i], CONCEPTS["colour"]) for i in (1, 3))
+    names = [*CONCEPTS["colour"], *_BY_SHAPE]
+    subject, target = (check_choice("colour or shape", match[i], names) for i in (1, 3))
     return Step(subject, match[2] if match[2] in GOALS else "facing", target)
 
 
 def _checked(plan: HiddenPlan) -> HiddenPlan:
     if not plan.steps or len(plan.cast) >= OBJECTS:
         raise ValueError(f"a plan must name 2 to {OBJECTS - 1} objects, got {len(plan.cast)}")
+    if len({name in _BY_SHAPE for name in plan.cast}) > 1:
+        raise ValueError("a plan must name all of its objects by colour, or all by shape")
+    for name in plan.cast:
+        if (shape := name.split()[-1]) != name and shape in plan.cast:
+            raise ValueError(f"{shape} could be the {name}: give both a size")
     for number, (subject, _, target) in enumerate(plan.steps):
         before, problem = plan.steps[:number], None
         if subject == target:
@@ -152,9 +213,9 @@ def _checked(plan: HiddenPlan) -> HiddenPlan:
             problem = f"needs a place by {target} that is taken"
         if problem:
             raise ValueError(f"step {number + 1} of the plan {problem}")
-    for colour in plan.cast:
-        if not plan.shapes(colour):
+    for name in plan.cast:
+        if not plan.shapes(name):
             raise ValueError(
-                f"{colour} would need two shapes: blocks go on blocks and in bowls, and cups face"
+                f"{name} would need two shapes: blocks go on blocks and in bowls, and cups face"
             )
     return plan

@@ -86,21 +86,22 @@ class Staged(Parameter):
 
 def parameters_for(plan: HiddenPlan) -> dict[str, Parameter]:
     others = OBJECTS - len(plan.cast)
-    named = [[COLOURS.index(colour)] for colour in plan.cast]
     usual = {name: range(len(words)) for name, words in CONCEPTS.items()}
-    new_colours = range(len(usual["colour"]), len(COLOURS))
-    bystander = BLOCKS if plan.motion else usual["shape"]
+    shapes = list(map(plan.shapes, plan.cast))
+    if plan.by_colour:
+        named: list[Sequence[int]] = [[COLOURS.index(colour)] for colour in plan.cast]
+        standard = named + [usual["colour"]] * others
+        shifted = named + [range(len(usual["colour"]), len(COLOURS))] * others
+        bystander = BLOCKS if plan.motion else tuple(usual["shape"])
+    else:
+        standard, shifted = [usual["colour"]] * OBJECTS, [range(len(COLOURS))] * OBJECTS
+        bystander = tuple(shape for shape in usual["shape"] if (shape,) not in shapes)
     return {
-        "colours": Among(
-            standard=named + [usual["colour"]] * others,
-            shifted=named + [new_colours] * others,
-            count=len(COLOURS),
-            distinct=True,
+        "colours": Among(standard=standard, shifted=shifted, count=len(COLOURS), distinct=True),
+        "shapes": Among(standard=[*shapes, *[bystander] * others], count=len(SHAPES)),
+        "sizes": Among(
+            standard=[*map(plan.sizes, plan.cast), *[usual["size"]] * others], count=len(SIZES)
         ),
-        "shapes": Among(
-            standard=[*map(plan.shapes, plan.cast), *[bystander] * others], count=len(SHAPES)
-        ),
-        "sizes": Among(standard=[usual["size"]] * OBJECTS, count=len(SIZES)),
         "shades": Parameter(
             standard=((-6, 0.75), (6, 0.95)),
             shifted=((-10, 0.58), (10, 0.72)),

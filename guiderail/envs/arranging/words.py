@@ -16,6 +16,8 @@ UNSEEN = {
 COLOURS, SHAPES, SIZES = (CONCEPTS[name] + UNSEEN[name] for name in CONCEPTS)
 CUBE, CYLINDER, CUP, BOWL, BAR, BALL = range(len(SHAPES))
 BLOCKS = (CUBE, CYLINDER)
+NAMES = (*COLOURS, *SHAPES, *SIZES, *(f"{size} {shape}" for shape in SHAPES for size in SIZES))
+"""What a plan may call an object. A colour has the same number here as in `COLOURS`."""
 
 RELATIONS = (
     ("left", "right"),

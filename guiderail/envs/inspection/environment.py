@@ -4,8 +4,7 @@ The hidden structure is the program behind that order.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import Scene, load_scene
 from guiderail.envs.core.simulation import Simulation, StepOutcome
 from guiderail.envs.inspection import routines
+from guiderail.envs.inspection.layouts import LAYOUTS, NEAREST
 
 NAMES = ("red", "green", "blue", "yellow", "purple", "orange")
 DISTRACTOR = routines.OBJECTS
@@ -34,28 +34,7 @@ MAX_GOALS = 16
 """The most that an agent may believe in."""
 NOBODY = -1
 
-_NEAREST = 0.12  # m between two objects
-_USUAL = np.array([(0.6, 0.0), (0.56, -0.17), (0.42, -0.24), (0.42, 0.24), (0.56, 0.17), (0.42, 0)])
-_SPOTS = np.array(list(product((0.43, 0.59), (-0.24, -0.08, 0.08, 0.24))))
-_PLAY, _SCATTER, _DRIFT = 0.005, 0.012, 0.03  # m
 _HOME = np.array([0.0, -0.5, 0.0, -2.5, 0.0, 2.0, 0.0])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Places(Parameter):
-    """Under the shifted split, objects take any of the spots of a grid, which itself moves."""
-
-    def bounds(self, split: str) -> list[Floats]:
-        if split == "standard":
-            return super().bounds(split)
-        return [np.full(len(_SPOTS) + _USUAL.size + 2, end) for end in (-1.0, 1.0)]
-
-    def values(self, numbers: Floats, split: str) -> Array:
-        if split == "standard":
-            return super().values(numbers, split)
-        ranks, scatter, drift = np.split(numbers, [len(_SPOTS), -2], axis=1)
-        spots = _SPOTS[ranks.argsort(axis=1)[:, : len(NAMES)]]
-        return spots + _SCATTER * scatter.reshape(spots.shape) + _DRIFT * drift[:, None]
 
 
 def visits_of(program: int | Sequence[int | str]) -> Ids:
@@ -95,11 +74,7 @@ def tool_length() -> float:
 class Inspect(Simulation):
     CONTROL_PERIOD = 0.1
     PARAMETERS = {
-        "places": Places(
-            standard=(_USUAL - _PLAY, _USUAL + _PLAY),
-            allowed=((0.38, -0.29), (0.64, 0.29)),
-            shape=_USUAL.shape,
-        ),
+        "places": LAYOUTS["fixed"],
         "start": Parameter(standard=(_HOME - 0.08, _HOME + 0.08), shape=(arm.JOINTS,)),
         "whim": Parameter(standard=(0.0, 1.0)),  # decides the expert's noise, and nothing else
     }
@@ -116,10 +91,18 @@ class Inspect(Simulation):
         distractor=Reading(2, -1.0, 1.0),
     )
     PROPRIOCEPTION = STATE.only("joint_angles")
+    HARD = {
+        "layout": "scattered",
+        "appearance": {"camera": 0.03, "light": [0.6, 1.2], "tint": 0.15},
+    }
     DEPARTURES = {"distractor varies": "It is zero while there is none, as in the standard split."}
 
-    def __init__(self, *, program: int | Sequence[int | str] = 0, **options: Any) -> None:
+    def __init__(
+        self, *, program: int | Sequence[int | str] = 0, layout: str = "fixed", **options: Any
+    ) -> None:
         self.sequence = visits_of(program)
+        places = LAYOUTS[check_choice("layout", layout, LAYOUTS)]
+        self.PARAMETERS = {**self.PARAMETERS, "places": places}
         super().__init__(equipped_scene(), action_space=unit_box(arm.JOINTS), **options)
         self.arm = arm.Arm(self.physics, "joint", self.limits)
         self._bump = self.physics.sensor("bump")
@@ -149,7 +132,7 @@ class Inspect(Simulation):
         places = values["places"][:, : self._count]
         first, second = np.triu_indices(self._count, 1)
         gaps = np.linalg.norm(places[:, first] - places[:, second], axis=2)
-        return {f"two objects are within {_NEAREST} m of each other": gaps.min(axis=1) < _NEAREST}
+        return {f"two objects are within {NEAREST} m of each other": gaps.min(axis=1) < NEAREST}
 
     def _start(self, ids: Ids) -> None:
         places = self._places[ids]

@@ -7,7 +7,7 @@ import numpy as np
 
 from guiderail.arrays import Array
 from guiderail.envs.arrange.plans import Step, in_words
-from guiderail.envs.arranging.words import COLOURS, RELATIONS, SHAPES, SIZES, WORDS
+from guiderail.envs.arranging.words import COLOURS, NAMES, RELATIONS, SHAPES, SIZES, WORDS
 from guiderail.plotting import BLUE, ORANGE, Canvas, palette, resize
 from guiderail.policies import belief_of
 from guiderail.tasks.core.overlay import Note
@@ -53,7 +53,7 @@ def relations_over_time(figure: Canvas, context: PlotContext) -> None:
 
 def steps_of(plan: Array) -> list[Step]:
     """A plan as `truth()` has it, (steps, 3), in words."""
-    return [Step(COLOURS[subject], WORDS[word], COLOURS[target]) for subject, word, target in plan]
+    return [Step(NAMES[subject], WORDS[word], NAMES[target]) for subject, word, target in plan]
 
 
 def _objects(concepts: Array) -> str:

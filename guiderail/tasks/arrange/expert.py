@@ -4,13 +4,14 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids, Mask
 from guiderail.envs.arrange.environment import Arrange
-from guiderail.envs.arrange.hand import NOTHING, Move, carry
+from guiderail.envs.arrange.hand import NOTHING, STRIDE, THERE, Move, carry
 from guiderail.envs.arrange.placing import goal_poses
 
 STRAYING = 0.8
 """The share of episodes in which it moves a bystander."""
 _WOBBLE = 0.003  # m: how far from the exact place it may put an object
 _AIR, _SKIM, _VAULT = 0.02, 0.004, 0.07  # m under a load: over others, the table, and a target
+_SLACK = 0.012  # m: three times an unsteady hand's error, and less than any step of a climb
 
 
 def follow_plan(env: Arrange) -> Array:
@@ -39,9 +40,24 @@ def follow_plan(env: Arrange) -> Array:
         )
     goals[straying] = np.c_[spots, 0 * when, poses[rows, subjects, 3]][straying]
 
-    ahead, arrived = carry(poses[rows, subjects], goals, heights, 0.7 + 0.6 * pace)
+    now = _overlooking_errors(env, subjects, goals, heights)
+    ahead, arrived = carry(now, goals, heights, 0.7 + 0.6 * pace)
     resting = (table.held == NOTHING) & (env.idle < 1 + (patience > 0.5))
     return Move(np.where(resting, NOTHING, subjects), ahead, ~(arrived & lets_go)).actions()
+
+
+def _overlooking_errors(env: Arrange, subjects: Ids, goals: Floats, heights: Floats) -> Floats:
+    """The subjects' poses. One that was just sent to its height or over its goal is taken to be
+    there if it nearly is, or an unsteady hand would never get on."""
+    poses, held = env.table.poses()[np.arange(env.size), subjects], env.table.held == subjects
+    across, short = np.linalg.norm(goals[:, :2] - poses[:, :2], axis=1), heights - poses[:, 2]
+    on_its_way = (np.linalg.norm(env.stride[:, :2], axis=1) > 0.65 * STRIDE) | (
+        env.stride[:, 2] > _SLACK
+    )
+    over = held & ~on_its_way & (across > THERE) & (across < _SLACK)
+    high = held & (short > THERE) & (short < _SLACK)
+    poses[over, :2], poses[high, 2] = goals[over, :2], heights[high]
+    return poses
 
 
 def _stray(env: Arrange, when: Floats, again: Floats) -> tuple[Mask, Ids, Floats]:

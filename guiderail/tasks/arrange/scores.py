@@ -1,11 +1,12 @@
 """How well the relations and the plan are known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from guiderail.arrays import Array, Floats
+from guiderail.tasks.common.sequences import median_sequence
 from guiderail.tasks.core.structure import levenshtein
 
 
@@ -20,8 +21,7 @@ def word_f1(believed: Array, true: Array) -> Floats:
     return 2 * (said & holds).sum(axis=0) / mentions
 
 
-def relation_f1(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
-    """The mean over the words that hold at some time in the episode."""
+def _episodes(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> list[tuple[Array, Array]]:
     episodes = list(zip(estimate["relations"], truth["relations"], strict=True))
     for believed, true in episodes:
         if believed.shape != true.shape:
@@ -29,7 +29,26 @@ def relation_f1(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats
                 f'estimate()["relations"] must be {true.shape[1:]} after the batch axis, got '
                 f"{believed.shape[1:]}"
             )
-    return np.array([np.nanmean(word_f1(*episode)) for episode in episodes])
+    return episodes
+
+
+def relation_f1(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """The mean over the words that hold at some time in the episode."""
+    return np.array([np.nanmean(word_f1(*episode)) for episode in _episodes(estimate, truth)])
+
+
+def relation_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """Balanced: each word's recall, over the relations of which the episode shows both words.
+
+    So to say one word throughout earns a half.
+    """
+
+    def balanced(believed: Array, true: Array) -> float:
+        said, holds = (x.reshape(-1, true.shape[-1], 1) == (1, -1) for x in (believed, true))
+        found, counts = (said & holds).sum(axis=0), holds.sum(axis=0)
+        return np.mean(found[both := counts.all(axis=1)] / counts[both]).item()
+
+    return np.array([balanced(*episode) for episode in _episodes(estimate, truth)])
 
 
 def plan_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
@@ -41,3 +60,12 @@ def plan_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
         )
     plans = zip(believed.tolist(), truth["plan"].tolist(), strict=True)
     return np.array([levenshtein(*([*map(str, p)] for p in both)) for both in plans], float)
+
+
+def median_plan(runs: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
+    """The constant plan with the least mean `plan_error`."""
+    plans = [plan for run in runs for plan in run["plan"]]
+    steps, numbers = np.unique(np.concatenate(plans), axis=0, return_inverse=True)
+    sequences = np.split(numbers.ravel(), np.cumsum([len(plan) for plan in plans])[:-1])
+    meanings = np.tile(np.arange(len(steps)), (len(plans), 1))
+    return {"plan": steps[median_sequence(sequences, meanings)[0]]}
