@@ -1,5 +1,6 @@
 """The blind script of the arranging tasks."""
 
+from itertools import chain
 from statistics import mode
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from guiderail.envs.arrange.hand import NOTHING, Move
 
 _FOCAL = 2.1  # picture heights, roughly: it only decides what counts as near
 _NEAR = 0.135  # m from a put-down to the mask that it goes with. Idle ones are further from all
+_GLANCES = 4  # at each demonstrated carry
 _ZEROING = np.array([0.0, 0.0, 0.1, 0.0])  # the pose at which it holds an object and looks at it
 
 
 class BlindArrangerSettings(Settings):
-    contrast: float = 0.2
+    contrast: float = 0.6
     """By which a pixel must differ from the table to stay in a mask."""
     log_shrinkage: float = -2.0
     """Base 10: of the covariance by which masks are matched."""
@@ -42,16 +44,27 @@ class Blobs(NamedTuple):
     """Moments that do."""
 
 
+def _cleaned(mask: Mask, stands_out: Mask) -> Ids:
+    """The rows and columns of a mask, trimmed and filled out to what differs from the table."""
+    if mask.any():
+        pixels = np.argwhere(mask)
+        corner = (pixels.min(axis=0) - 2).clip(0)
+        box = tuple(map(slice, corner, pixels.max(axis=0) + 3))
+        kept = binary_fill_holes(binary_dilation(mask[box], iterations=2) & stands_out[box])
+        if kept.sum() >= 4:
+            return (np.argwhere(kept) + corner).T
+    return np.indices((2, 2)).reshape(2, -1)
+
+
 def blobs_of(frame: Tree, contrast: float) -> Blobs:
-    """Each mask is first trimmed and filled out to the pixels that differ from the table."""
     height, width = frame["masks"].shape[:2]
     image = frame["image"] / np.median(frame["image"][::4, ::4], axis=(0, 1)).clip(1)
     far = NEAREST_DEPTH + DEPTH_STEP * frame["depth"][..., 0]
-    stands_out, rows = np.ptp(image, axis=2) + np.abs(image.mean(axis=2) - 1) > contrast, []
-    for mask in np.moveaxis(frame["masks"] > 0, 2, 0):
-        y, x = np.nonzero(binary_fill_holes(binary_dilation(mask, iterations=2) & stands_out))
-        if len(y) < 4:
-            y, x = np.indices((2, 2)).reshape(2, -1)
+    stands_out, rows = np.abs(image - 1) @ np.ones(3) > contrast, []
+    masks = np.moveaxis(frame["masks"], 2, 0).astype(bool, order="C")
+    unclaimed = ~masks.any(axis=0)
+    for mask in masks:
+        y, x = _cleaned(mask, stands_out & (mask | unclaimed))
         rays = np.c_[x - width / 2, height / 2 - y] / (_FOCAL * height)
         points = np.c_[rays, np.ones(len(y))] * far[y, x, None]
         centre, colour = points.mean(axis=0), image[y, x].mean(axis=0)
@@ -59,7 +72,10 @@ def blobs_of(frame: Tree, contrast: float) -> Blobs:
         squares = (offsets**2).sum(axis=1)
         area, flat = len(y) * centre[2] ** 2, np.cov(x, y) + np.eye(2) / 12
         sizes = [area, *offsets.var(axis=0), squares.max(), np.mean(squares**2)]
-        sizes += [len(y) / np.sqrt(np.linalg.det(flat)), image[y, x].sum(axis=1).std() / sum(colour)]
+        sizes += [
+            len(y) / np.sqrt(np.linalg.det(flat)),
+            image[y, x].sum(axis=1).std() / sum(colour),
+        ]
         looks = np.r_[colour / colour.sum().clip(1e-6), np.log(np.add(sizes, 1e-12)), centre[1]]
         outer = offsets[np.argsort(squares)[-len(y) // 10 :]].mean(axis=0) / squares.mean() ** 0.5
         skew = squares @ offsets / len(y) / squares.mean() ** 1.5
@@ -68,12 +84,17 @@ def blobs_of(frame: Tree, contrast: float) -> Blobs:
 
 
 class PutDown(NamedTuple):
-    """Of one mask by another, in a demonstration."""
+    """In a demonstration. Places and directions on the table are complex numbers."""
 
-    slots: tuple[int, int]
-    pose: Floats
-    held: Floats
-    """(frames, 5): the commanded x and y of the carry, and the mask's centre there."""
+    slot: int
+    place: complex
+    direction: complex
+    carry: Array
+    """The commanded places of some frames before it."""
+    centres: Floats
+    """The mask's, in those frames."""
+    other: int = NOTHING
+    """The nearest mask that has not moved."""
 
 
 def _ridge(x: Floats, y: Array, penalty: float) -> Array:
@@ -90,42 +111,56 @@ class BlindArranger(Blind):
     uses = frozenset({Use.DEMONSTRATIONS})
     settings: BlindArrangerSettings
     SEARCH = {
-        "contrast": (0.05, 1.5),
+        "contrast": (0.1, 2.0),
         "log_shrinkage": (-4.0, 0.0),
         "log_ridge": (-3.0, 1.0),
         "zeroing": (0.0, 1.2),
     }
-    TUNED = {"arrange": {"squares_up": True}}
+    TUNED = {"arrange": {"squares_up": True, "zeroing": 0.0}}
 
     def _blobs(self, frames: Tree, index: int) -> Blobs:
         return blobs_of(take(frames, index), self.settings.contrast)
 
-    def _put_downs(self, shown: Demonstration, first: Blobs) -> list[PutDown]:
-        move, found, gaps = Move.of(shown.actions), dict[int, PutDown](), np.zeros(len(first.looks))
+    def _put_downs(self, shown: Demonstration) -> list[PutDown]:
+        move, found = Move.of(shown.actions), dict[int, PutDown]()
+        places, directions = move.poses[:, :2] @ (1, 1j), np.exp(1j * move.poses[:, 3])
         for step in np.flatnonzero((move.objects != NOTHING) & ~move.holding):
             slot = move.objects[step]
-            frames = np.flatnonzero(move.objects[: step + 1] == slot)
-            frames = frames[(move.poses[frames, 2] > 0.04) | (frames == step)][-6:]
-            centres = np.array([self._blobs(shown.observations, k + 1).centres[slot] for k in frames])
-            gaps[slot] = np.inf
-            distances = gaps + np.linalg.norm(first.centres - centres[-1], axis=1)
-            if distances.min() < _NEAR:
-                held = np.c_[move.poses[frames, :2], centres][: max(len(frames) - 1, 1)]
-                found[slot] = PutDown((slot, distances.argmin()), move.poses[step], held)
+            frames = np.flatnonzero((move.objects[:step] == slot) & move.holding[:step])
+            frames = frames[np.linspace(0, len(frames) - 1, _GLANCES).astype(int)]
+            centres = np.array(
+                [self._blobs(shown.observations, k + 1).centres[slot] for k in frames]
+            )
+            found[slot] = PutDown(slot, places[step], directions[step], places[frames], centres)
         return list(found.values())
+
+    def _zero(self, down: PutDown) -> complex:
+        return np.mean(down.carry - down.centres @ self._fitted["map"])
+
+    def _paired(self, first: Blobs, downs: list[PutDown]) -> list[PutDown]:
+        """Those that end near a mask. The others are idle."""
+        places, paired = first.centres @ self._fitted["map"], []
+        places[[down.slot for down in downs]] = np.inf
+        for down in downs:
+            if (gaps := np.abs(places + self._zero(down) - down.place)).min() < _NEAR:
+                paired.append(down._replace(other=gaps.argmin().item()))
+        return paired
 
     def fit(self, training: Training) -> None:
         shown = training.demonstrations(training.budget.demonstrations)
         firsts = [self._blobs(each.observations, 0) for each in shown]
-        downs = list(map(self._put_downs, shown, firsts))
+        downs = list(map(self._put_downs, shown))
+        every = list(chain.from_iterable(downs))
+        centres = np.concatenate([down.centres - down.centres.mean(axis=0) for down in every])
+        carries = np.concatenate([down.carry - down.carry.mean() for down in every])
+        self._fitted = own = {"map": _ridge(centres, carries, 1e-5)[:-1]}
+        downs = list(map(self._paired, firsts, downs))
         patterns = [_pattern(each) for each in downs]
         usual = [i for i, pattern in enumerate(patterns) if pattern == mode(patterns)]
         firsts, downs = ([each[i] for i in usual] for each in (firsts, downs))
-        self._fitted = own = {"pairs": np.array(mode(patterns), int).reshape(-1, 2)}
+        own["pairs"] = np.array(mode(patterns), int).reshape(-1, 2)
         if not len(own["pairs"]):
             return
-        carries = np.concatenate([d.held - d.held.mean(axis=0) for each in downs for d in each])
-        own["map"] = _ridge(carries[:, 2:], carries[:, :2], 1e-5)[:-1] @ (1, 1j)
 
         looks = np.array([f.looks[_cast(d)] for f, d in zip(firsts, downs, strict=True)])
         everything = np.concatenate([each.looks for each in firsts])
@@ -140,15 +175,13 @@ class BlindArranger(Blind):
         own["yaws"], own["offsets"] = map(np.array, zip(*laws, strict=True))
 
     def _law(self, firsts: list[Blobs], downs: tuple[PutDown, ...]) -> tuple[Array, Array]:
-        """A put-down's yaw from the other mask's skews, and its place from that yaw. Places and
-        directions are complex numbers."""
-        others = [take(f._asdict(), d.slots[1]) for f, d in zip(firsts, downs, strict=True)]
+        """A put-down's direction from the other mask's skews, and its place from that."""
+        others = [take(f._asdict(), d.other) for f, d in zip(firsts, downs, strict=True)]
         centres, skews = (np.array([each[k] for each in others]) for k in ("centres", "skews"))
-        poses, seen = np.array([down.pose for down in downs]), self._fitted["map"]
-        zeros = np.array([np.mean(d.held[:, :2] @ (1, 1j) - d.held[:, 2:] @ seen) for d in downs])
-        directions, places = np.exp(1j * poses[:, 3]), poses[:, :2] @ (1, 1j) - centres @ seen
-        design = np.c_[directions, np.ones(len(downs))]
-        offsets = np.linalg.lstsq(design, places - zeros)[0]
+        places, directions = np.array([(down.place, down.direction) for down in downs]).T
+        zeros = np.array(list(map(self._zero, downs)))
+        gaps = places - zeros - centres @ self._fitted["map"]
+        offsets = np.linalg.lstsq(np.c_[directions, np.ones(len(downs))], gaps)[0]
         return _ridge(skews, directions, 10**self.settings.log_ridge), np.r_[offsets, zeros.mean()]
 
     def begin(self, batch_size: int) -> None:
@@ -195,9 +228,9 @@ class BlindArranger(Blind):
 
 
 def _cast(downs: list[PutDown]) -> list[int]:
-    return list(dict.fromkeys(slot for down in downs for slot in down.slots))
+    return list(dict.fromkeys(slot for down in downs for slot in (down.slot, down.other)))
 
 
 def _pattern(downs: list[PutDown]) -> tuple[int, ...]:
     """Their slots, numbered in the order in which they first come."""
-    return tuple(_cast(downs).index(slot) for down in downs for slot in down.slots)
+    return tuple(_cast(downs).index(slot) for down in downs for slot in (down.slot, down.other))

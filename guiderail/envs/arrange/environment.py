@@ -58,7 +58,13 @@ class Arrange(Simulation):
     }
 
     def __init__(
-        self, *, plan: int | str = 0, naming: str = "colour", long_plans: bool = False, mask_error: int = 0, **options: Any
+        self,
+        *,
+        plan: int | str = 0,
+        naming: str = "colour",
+        long_plans: bool = False,
+        mask_error: int = 0,
+        **options: Any,
     ) -> None:
         self.plan = plan_of(plan, naming, long_plans)
         self.PARAMETERS = scenes.parameters_for(self.plan)
@@ -198,9 +204,9 @@ class Arrange(Simulation):
 
     def sense(self) -> Tree:
         seen = super().sense()
-        if self.obs_mode == "state":
-            return seen
-        return seen | {"masks": self._segmenter.read(seen["masks"], self.steps)}
+        if self.obs_mode == "pixels":
+            self._segmenter.distort(seen["masks"], self.steps)
+        return seen
 
     def _update_visuals(self, scene: RenderScene) -> None:
         self.table.dress(scene, self._colours())

@@ -47,7 +47,11 @@ def labelled_scenes(
 
 
 def _scenes(
-    seeds: Sequence[int], counts: Mapping[str, int], moves: int, env_id: str, options: dict[str, Any]
+    seeds: Sequence[int],
+    counts: Mapping[str, int],
+    moves: int,
+    env_id: str,
+    options: dict[str, Any],
 ) -> Tree:
     generators = [np.random.default_rng([seed, 1]) for seed in seeds]
     pins = {

@@ -9,7 +9,7 @@ from guiderail.arrays import Array, Ids
 from guiderail.envs.arranging.words import OBJECTS
 from guiderail.envs.core.conditions.randomness import next_key, uniform
 from guiderail.envs.core.conditions.values import number
-from guiderail.kernels import compiled
+from guiderail.kernels import compiled, compiler
 
 _MOST = 16  # pixels
 
@@ -28,51 +28,62 @@ class Segmenter:
         if self._error:
             self._keys[ids] = [next_key(generators[i], 0) for i in ids]
 
-    def read(self, masks: Array, steps: Ids) -> Array:
+    def distort(self, masks: Array, steps: Ids) -> None:
+        """In place."""
         if not self._error:
-            return masks
+            return
         shares = np.c_[
             uniform(self._keys, "mask growth", OBJECTS),
             uniform(self._keys, "mask shift", 2 * OBJECTS, steps),
         ]
         errors = (shares * (2 * self._error + 1)).astype(np.int64) - self._error
-        return distorted(masks, errors.reshape(-1, 3, OBJECTS))
+        dilate_and_shift(masks, errors.reshape(-1, 3, OBJECTS))
 
 
 @compiled
-def distorted(masks: Array, errors: Array) -> Array:
-    """Dilate or erode masks, (N, height, width, objects), by a disc, and move them.
+def dilate_and_shift(masks: Array, errors: Array) -> None:
+    """In place, on (N, height, width, objects). A negative growth erodes; both use a disc.
 
     `errors` is (N, 3, objects): the growth, and the shift down and to the right.
     """
     count, height, width, objects = masks.shape
-    result = np.zeros_like(masks)
+    lines = masks.reshape(count, height, width * objects)
+    found = np.empty((height * width * objects, 4), np.int64)
     for i in range(count):
+        total = 0
         for row in range(height):
-            line, anything = masks[i, row].ravel(), np.uint8(0)
-            for at in range(len(line)):
-                anything |= line[at]
-            for at in range(len(line) if anything else 0):
-                if line[at]:
-                    column, k = divmod(at, objects)
-                    growth, down, right = errors[i, :, k]
-                    if _within(masks[i, :, :, k], row, column, max(-growth, 0)):
-                        _stamp(result[i, :, :, k], row + down, column + right, max(growth, 0))
-    return result
+            anything = np.uint8(0)
+            for at in range(width * objects):
+                anything = np.uint8(anything | lines[i, row, at])
+            for column in range(width if anything else 0):
+                for k in range(OBJECTS):
+                    if masks[i, row, column, k]:
+                        found[total, 0], found[total, 1], found[total, 2] = row, column, k
+                        total += 1
+        for n in range(total):
+            row, column, k = found[n, 0], found[n, 1], found[n, 2]
+            found[n, 3] = _covers(masks, i, k, row, column, -errors[i, 0, k])
+        for n in range(total):
+            masks[i, found[n, 0], found[n, 1], found[n, 2]] = 0
+        for n in range(total):
+            if found[n, 3]:
+                k = found[n, 2]
+                row, column = found[n, 0] + errors[i, 1, k], found[n, 1] + errors[i, 2, k]
+                _stamp(masks, i, k, row, column, max(errors[i, 0, k], 0))
 
 
-@compiled
-def _within(mask: Array, row: int, column: int, radius: int) -> bool:
-    for y in range(max(row - radius, 0), min(row + radius + 1, mask.shape[0])):
-        for x in range(max(column - radius, 0), min(column + radius + 1, mask.shape[1])):
-            if (y - row) ** 2 + (x - column) ** 2 <= radius**2 and not mask[y, x]:
+@compiler(forceinline=True)
+def _covers(masks: Array, i: int, k: int, row: int, column: int, radius: int) -> bool:
+    for y in range(max(row - radius, 0), min(row + radius + 1, masks.shape[1])):
+        for x in range(max(column - radius, 0), min(column + radius + 1, masks.shape[2])):
+            if (y - row) ** 2 + (x - column) ** 2 <= radius**2 and not masks[i, y, x, k]:
                 return False
     return True
 
 
-@compiled
-def _stamp(mask: Array, row: int, column: int, radius: int) -> None:
-    for y in range(max(row - radius, 0), min(row + radius + 1, mask.shape[0])):
-        for x in range(max(column - radius, 0), min(column + radius + 1, mask.shape[1])):
+@compiler(forceinline=True)
+def _stamp(masks: Array, i: int, k: int, row: int, column: int, radius: int) -> None:
+    for y in range(max(row - radius, 0), min(row + radius + 1, masks.shape[1])):
+        for x in range(max(column - radius, 0), min(column + radius + 1, masks.shape[2])):
             if (y - row) ** 2 + (x - column) ** 2 <= radius**2:
-                mask[y, x] = 255
+                masks[i, y, x, k] = 255

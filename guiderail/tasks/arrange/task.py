@@ -60,6 +60,8 @@ HARD = replace(
     summary="The same by shape and size, from inexact masks and depth, with targets that must stay",
     env_id=_HARD_ID,
     revision=1,
+    # As few as the talk's plans were read from. Twenty would also teach what the objects look like.
+    budget=replace(TASK.budget, demonstrations=5),
     quality="noisy",
     labeller=Labeller(partial(labelled_scenes, env_id=_HARD_ID), SCENE_STEPS),
     skill=Skill(score="plan_error", standard=2.0, shifted=2.0, best_constant=median_plan),

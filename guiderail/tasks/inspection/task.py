@@ -10,7 +10,12 @@ from guiderail.tasks.core.structure import StructureScore
 from guiderail.tasks.core.task import Budget, Task
 from guiderail.tasks.inspection import display
 from guiderail.tasks.inspection.expert import visit_in_turn
-from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg, goal_tracking, median_program
+from guiderail.tasks.inspection.scores import (
+    edit_distance,
+    goal_error_deg,
+    goal_tracking,
+    median_program,
+)
 
 TASK = Task(
     name="inspect",
@@ -33,7 +38,9 @@ TASK = Task(
     structure={
         "edit_distance": StructureScore(edit_distance, at_end=("sequence", "goals")),
         "goal_error_deg": StructureScore(goal_error_deg, at_end=("goals",)),
-        "goal_tracking": StructureScore(goal_tracking, at_end=("goals",), replaces="goal_error_deg"),
+        "goal_tracking": StructureScore(
+            goal_tracking, at_end=("goals",), replaces="goal_error_deg"
+        ),
     },
     skill=Skill(score="edit_distance", standard=1.0, shifted=1.0, best_constant=median_program),
     gauges=(Gauge(signal="inspected", unit="", full=1.0, good=(0.0, 1.0)),),
