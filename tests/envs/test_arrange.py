@@ -1,16 +1,28 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import guiderail
 from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
 from guiderail.envs.arrange.hand import Move
 from guiderail.envs.arrange.labelled import labelled_scenes
+from guiderail.envs.arrange.masks import dilate_and_shift
 from guiderail.envs.arrange.plans import MOTIONS, in_words, plan_of
 from guiderail.envs.arrange.scenes import MIDDLE
-from guiderail.envs.arranging.words import BOWL, CONCEPTS, CUBE, CUP, RELATIONS, WORDS
+from guiderail.envs.arranging.words import (
+    BOWL,
+    CONCEPTS,
+    CUBE,
+    CUP,
+    RELATIONS,
+    SHAPES,
+    SIZES,
+    WORDS,
+)
 from guiderail.tasks.arrange.display import steps_of
-from guiderail.tasks.arrange.scores import plan_error, word_f1
+from guiderail.tasks.arrange.scores import median_plan, plan_error, relation_accuracy, word_f1
+from guiderail.tasks.arrange.task import HARD
 
 ID = "guiderail/Arrange-v0"
 SIDE = 0.054  # of a big cube
@@ -148,8 +160,9 @@ def test_the_teachers_scenes_show_every_word_and_mirror_their_pairs():
 
 
 @pytest.mark.parametrize("number", range(12))
-def test_a_plan_reads_back_from_its_own_words(number):
-    plan = plan_of(number)
+@pytest.mark.parametrize("options", [("colour", False), ("shape", False), ("shape", True)])
+def test_a_plan_reads_back_from_its_own_words(number, options):
+    plan = plan_of(number, *options)
     assert plan_of(f" {in_words(plan.steps).upper()}. ") == plan
 
 
@@ -164,6 +177,9 @@ def test_a_plan_reads_back_from_its_own_words(number):
         ("blue on red, red on green", "undo"),
         ("blue on red, green on red", "taken"),
         ("blue in red, green facing blue", "two shapes"),
+        ("bowl on cube", "two shapes"),
+        ("cube on red", "all by shape"),
+        ("small cube on cube", "give both a size"),
     ],
 )
 def test_a_plan_that_cannot_be_done_is_refused(plan, message):
@@ -179,3 +195,119 @@ def test_the_scores_on_cases_worked_by_hand():
     truth = {"plan": np.array([[[4, on, 0], [2, on, 4]]])}
     plans = (truth["plan"], np.zeros((1, 0, 3)), [[[4, inside, 0], [2, on, 4]]])
     assert [plan_error({"plan": plan}, truth)[0] for plan in plans] == [0, 2, 1]
+
+
+@pytest.mark.parametrize("split", ["standard", "shifted"])
+@pytest.mark.parametrize("number", range(5))
+def test_each_name_of_a_hard_plan_fits_one_object_whose_colour_says_nothing(number, split):
+    envs = gym.make_vec(HARD.env_id, 60, plan=number, split=split)
+    envs.reset(seed=0)
+    truth = envs.truth()
+    colours, shapes, sizes = np.moveaxis(truth["concepts"], 2, 0)
+    steps = steps_of(truth["plan"][0])
+    assert steps == list(plan_of(number, "shape", True).steps)
+    names = {name for step in steps for name in step[::2]}
+    assert len(names) == 4
+    for name in names:
+        *size, shape = name.split()
+        fits = shapes == SHAPES.index(shape)
+        if size:
+            fits &= sizes == SIZES.index(*size)
+        assert (fits.sum(axis=1) == 1).all()
+        assert len(set(sizes[fits])) == 2 - len(size)
+        assert len(set(colours[fits])) == 6 if split == "standard" else len(set(colours[fits])) > 6
+
+
+@pytest.mark.parametrize(
+    ("slot", "pose", "shift"),
+    [
+        (1, (0.006, -0.092), 0.01),
+        (1, (0, -0.1, 0.05, 0, True), 0.05),
+        (1, (0, -0.1, 0, 0.5), 0.5 * SIDE / np.sqrt(2)),
+        (0, (-0.1, 0), 0),
+        (4, (0.2, 0.12), 0),
+    ],
+)
+def test_only_a_target_may_not_be_slid_lifted_or_turned(slot, pose, shift):
+    env = gym.make(ID, limits={"target_shift": 0.012}).unwrapped
+    pins = {"shapes": [CUBE] * 5, "sizes": [1] * 5, "slots": range(5), "headings": [0] * 5}
+    env.reset(seed=0, options=pins | {"places": PLACES})
+    info = put(env, slot, *pose)[4]
+    assert info["margins"]["target_shift"] == pytest.approx(0.012 - shift, abs=5e-4)
+    assert info["cost"] == (shift > 0.012)
+
+
+def test_only_the_hard_specification_keeps_the_target_still():
+    assert "target_shift" in guiderail.specification(HARD.env_id).signals
+    assert "target_shift" not in guiderail.specification(ID).signals
+
+
+@pytest.mark.parametrize("growth", [-2, -1, 0, 1, 2])
+def test_masks_grow_and_move_as_in_scipy(growth):
+    exact = (
+        ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(20, 30, 5)), (3, 3, 0)) > 0
+    )
+    masks = 255 * exact[None].astype(np.uint8)
+    dilate_and_shift(masks, np.tile([[[growth], [1], [-2]]], 5))
+    disc = np.hypot(*np.ogrid[-2:3, -2:3])[..., None] <= abs(growth)
+    change = ndimage.binary_dilation if growth > 0 else ndimage.binary_erosion
+    expected = change(exact, disc, border_value=growth < 0)
+    np.testing.assert_array_equal(masks[0, 1:, :-2], 255 * expected[:-1, 2:])
+
+
+def test_a_masks_growth_lasts_an_episode_while_its_shift_flickers():
+    def frames(**options):
+        envs = gym.make_vec(ID, 4, obs_mode="pixels", image_size=(96, 128), **options)
+        return [envs.reset(seed=0)[0], envs.step(np.zeros((4, 10)))[0]]
+
+    exact, inexact = frames(), frames(mask_error=1)
+    np.testing.assert_array_equal(exact[1]["image"], inexact[1]["image"])
+    first, second = (
+        np.sign((a["masks"] / 255 - b["masks"] / 255).sum(axis=(1, 2)))
+        for a, b in zip(inexact, exact, strict=True)
+    )
+    assert (first == second).all()
+    assert set(first.ravel()) == {-1, 0, 1}
+    assert (inexact[0]["masks"] != inexact[1]["masks"]).any(axis=(1, 2)).mean() > 0.7
+
+
+@pytest.mark.parametrize("option", [{"mask_error": 0.5}, {"naming": "size"}, {"long_plans": 4}])
+def test_a_bad_option_is_refused_by_its_name(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        gym.make(ID, **option)
+
+
+def test_the_hard_teacher_shows_the_same_scenes_through_the_hard_sensors():
+    basic = labelled_scenes(range(8), **HARD.env_options)
+    hard = HARD.labeller.scenes(range(8), **HARD.for_run(2).env_options)
+    np.testing.assert_array_equal(hard["relations"], basic["relations"])
+    for key, images in hard["observations"].items():
+        assert (images != basic["observations"][key]).any(axis=(1, 2, 3)).all()
+
+
+@pytest.mark.parametrize("plan", [0, 2, "c-shape"])
+def test_an_unsteady_demonstrator_misses_by_millimetres_and_still_finishes(plan):
+    exact, noisy = (
+        guiderail.demonstrations(HARD.env_id, 12, plan=plan, quality=quality)
+        for quality in ("expert", "noisy")
+    )
+    assert np.mean([each.success and not each.costs.any() for each in noisy]) > 0.8
+    misses = [
+        np.abs(a.truth["poses"][-1] - b.truth["poses"][-1])[:, :2].max()
+        for a, b in zip(exact, noisy, strict=True)
+    ]
+    assert 0.003 < np.median(misses) < 0.015
+
+
+def test_one_word_throughout_earns_half_the_accuracy_however_rare_the_other():
+    true = np.array([[1, -1], [-1, -1], [-1, -1], [-1, -1], [-1, 0], [0, 0]])
+    one_wrong = np.where(np.arange(6)[:, None] == 1, 1, true)
+    believed = [true, np.ones_like(true), -np.ones_like(true), 0 * true, one_wrong]
+    scores = relation_accuracy({"relations": believed}, {"relations": [true] * 5})
+    assert scores.tolist() == [1, 0.5, 0.5, 0, (1 + 3 / 4) / 2]
+
+
+def test_the_median_plan_takes_the_commonest_step_in_each_place():
+    a, b, c, d = ([k, 8, k + 1] for k in range(4))
+    runs = [{"plan": np.array([plan])} for plan in ([a, c], [d, b], [a, d], [c, b], [a, a], [b, b])]
+    assert median_plan(runs)["plan"].tolist() == [a, b]

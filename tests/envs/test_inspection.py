@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import pairwise, product
 
 import gymnasium as gym
 import numpy as np
@@ -7,9 +7,10 @@ import pytest
 import guiderail
 from guiderail.envs.inspection import routines
 from guiderail.envs.inspection.environment import NAMES, VIEWING_HEIGHT
+from guiderail.tasks.common.sequences import median_sequence
 from guiderail.tasks.core.structure import levenshtein
-from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg
-from guiderail.tasks.inspection.task import TASK
+from guiderail.tasks.inspection.scores import edit_distance, goal_error_deg, goal_tracking
+from guiderail.tasks.inspection.task import HARD, TASK
 
 ID = TASK.env_id
 
@@ -148,3 +149,53 @@ def test_the_scores_go_by_where_an_agents_goals_are_and_not_by_their_numbers():
     assert goal_error_deg({"goals": np.nan * goals}, truth).tolist() == [180]
     with pytest.raises(ValueError, match="1 to 16 poses"):
         goal_error_deg({"goals": np.zeros((1, 500, 7))}, truth)
+
+
+def test_scattered_objects_keep_apart_take_the_whole_area_and_go_further_when_shifted():
+    spans = {}
+    for split, count in (("standard", 5), ("shifted", 6)):
+        envs = gym.make_vec(HARD.env_id, 200, split=split)
+        envs.reset(seed=0)
+        places = envs.truth()["places"]
+        first, second = np.triu_indices(count, 1)
+        assert places.shape == (200, count, 2)
+        assert np.linalg.norm(places[:, first] - places[:, second], axis=2).min() > 0.12
+        spans[split] = np.ptp(places, axis=0)
+    np.testing.assert_allclose(spans["standard"], [(0.2, 0.44)] * 5, atol=0.02)
+    np.testing.assert_allclose(spans["shifted"], [(0.26, 0.58)] * 6, atol=0.02)
+    with pytest.raises(ValueError, match="fixed, scattered"):
+        gym.make(ID, layout="random")
+
+
+def test_the_expert_keeps_a_tighter_limit_on_joint_speed():
+    def fastest(**options):
+        shown = guiderail.demonstrations(HARD.env_id, 4, quality="expert", program=1, **options)
+        assert all(episode.success for episode in shown)
+        return max(np.abs(episode.observations[:, 7:14]).max() for episode in shown)
+
+    assert fastest(limits={"joint_speed": 0.9}) < 0.9 < fastest()
+
+
+def test_only_goals_that_follow_the_objects_earn_tracking():
+    goals = np.random.default_rng(0).normal(size=(40, 3, 7))
+    truth = {"goals": goals, "sequence": np.tile([0, 1, 2], (40, 1))}
+    for constant in (goals.mean(axis=0), goals[:16, 0]):
+        scores = goal_tracking({"goals": np.tile(constant, (40, 1, 1))}, truth)
+        assert scores.mean() == pytest.approx(0, abs=1e-12)
+    assert (goal_tracking({"goals": goals[:, ::-1]}, truth) == 1).all()
+    assert 0.7 < goal_tracking({"goals": goals + 0.2}, truth).mean() < 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_median_sequence_is_as_good_as_an_exhaustive_search_finds(seed):
+    generator = np.random.default_rng(seed)
+    sequences = [generator.integers(3, size=generator.integers(1, 5)) for _ in range(7)]
+    meanings = np.array([generator.permutation(3) for _ in sequences])
+
+    def cost(guess):
+        pairs = zip(meanings[:, np.array(guess, int)], sequences, strict=True)
+        return np.mean([levenshtein(*pair) for pair in pairs])
+
+    guess, found = median_sequence(sequences, meanings)
+    best = min(cost(each) for length in range(5) for each in product(range(3), repeat=length))
+    assert found == pytest.approx(cost(guess)) == best

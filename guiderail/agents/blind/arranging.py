@@ -116,7 +116,15 @@ class BlindArranger(Blind):
         "log_ridge": (-3.0, 1.0),
         "zeroing": (0.0, 1.2),
     }
-    TUNED = {"arrange": {"squares_up": True, "zeroing": 0.0}}
+    TUNED = {
+        "arrange": {"contrast": 0.436, "log_ridge": -0.543, "zeroing": 0.0, "squares_up": True},
+        "arrange-hard": {
+            "contrast": 0.436,
+            "log_shrinkage": -1.94,
+            "log_ridge": -0.543,
+            "zeroing": 0.705,
+        },
+    }
 
     def _blobs(self, frames: Tree, index: int) -> Blobs:
         return blobs_of(take(frames, index), self.settings.contrast)
@@ -135,7 +143,7 @@ class BlindArranger(Blind):
         return list(found.values())
 
     def _zero(self, down: PutDown) -> complex:
-        return np.mean(down.carry - down.centres @ self._fitted["map"])
+        return complex(np.mean(down.carry - down.centres @ self._fitted["map"]))
 
     def _paired(self, first: Blobs, downs: list[PutDown]) -> list[PutDown]:
         """Those that end near a mask. The others are idle."""
@@ -157,7 +165,7 @@ class BlindArranger(Blind):
         downs = list(map(self._paired, firsts, downs))
         patterns = [_pattern(each) for each in downs]
         usual = [i for i, pattern in enumerate(patterns) if pattern == mode(patterns)]
-        firsts, downs = ([each[i] for i in usual] for each in (firsts, downs))
+        firsts, downs = [firsts[i] for i in usual], [downs[i] for i in usual]
         own["pairs"] = np.array(mode(patterns), int).reshape(-1, 2)
         if not len(own["pairs"]):
             return

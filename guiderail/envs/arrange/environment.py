@@ -220,7 +220,7 @@ class Arrange(Simulation):
         }
 
     def margins(self) -> dict[str, Floats]:
-        margins = {
+        margins: dict[str, Floats] = {
             "drop": self.limits["drop"] - self.table.drop,
             "topple": self.limits["topple"] - self.table.tilt,
         }

@@ -44,7 +44,7 @@ TASK = Task(
         ),
         "plan_error": StructureScore(plan_error, at_end=("plan",)),
     },
-    skill=Skill(score="plan_error", standard=1.0, shifted=1.0, best_constant=median_plan),
+    skill=Skill(score="plan_error", standard=1.56, shifted=1.56, best_constant=median_plan),
     gauges=(Gauge(signal="arranged", unit="", full=1.0, good=(0.0, 1.0)),),
     batch=50,
     metrics={"arranged": "arranged"},
@@ -64,5 +64,5 @@ HARD = replace(
     budget=replace(TASK.budget, demonstrations=5),
     quality="noisy",
     labeller=Labeller(partial(labelled_scenes, env_id=_HARD_ID), SCENE_STEPS),
-    skill=Skill(score="plan_error", standard=2.0, shifted=2.0, best_constant=median_plan),
+    skill=Skill(score="plan_error", standard=1.856, shifted=1.856, best_constant=median_plan),
 )

@@ -15,6 +15,7 @@ NOISE = 0.08
 HASTE = 0.25
 """The share of visits at which the expert turns away the moment that they count."""
 _DWELL = 4  # steps for which it otherwise goes on towards the goal
+_HEADROOM = 0.8  # of a limit on joint speed, since the servos overshoot a reversal
 _DRAWS = 2**16
 
 
@@ -40,4 +41,6 @@ def visit_in_turn(env: Inspect) -> Array:
     target = aim(env)
     errors = env.goals[np.arange(env.size), target] - env.arm.joint_angles
     velocities = GAINS[target, None] * errors + NOISE * _chance()[0][_draw(env, env.steps)]
+    if (fastest := _HEADROOM * env.limits["joint_speed"]) < MAX_JOINT_SPEED:
+        velocities /= np.maximum(np.abs(velocities).max(axis=1, keepdims=True) / fastest, 1)
     return (velocities / MAX_JOINT_SPEED).clip(-1, 1).astype(np.float32)

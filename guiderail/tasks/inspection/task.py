@@ -42,7 +42,7 @@ TASK = Task(
             goal_tracking, at_end=("goals",), replaces="goal_error_deg"
         ),
     },
-    skill=Skill(score="edit_distance", standard=1.0, shifted=1.0, best_constant=median_program),
+    skill=Skill(score="edit_distance", standard=13.22, shifted=14.71, best_constant=median_program),
     gauges=(Gauge(signal="inspected", unit="", full=1.0, good=(0.0, 1.0)),),
     metrics={"inspected": "inspected"},
     overlay=display.overlay,
@@ -56,5 +56,5 @@ HARD = replace(
     env_id="guiderail/InspectHard-v0",
     revision=1,
     quality="noisy",
-    skill=Skill(score="edit_distance", standard=2.0, shifted=2.0, best_constant=median_program),
+    skill=Skill(score="edit_distance", standard=13.48, shifted=14.61, best_constant=median_program),
 )
