@@ -73,5 +73,11 @@ WORDING = {
 
 
 def overlay(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Iterator[Note]:
-    due = steps_of(truth["plan"])[truth["done"] :]
-    yield Note("due", " ".join(due[0]) if due else "nothing")
+    steps = steps_of(truth["plan"])
+    due = steps[truth["done"] :]
+    if steps[0].subject in COLOURS:
+        yield Note("due", " ".join(due[0]) if due else "nothing")
+        return
+    # Two names by shape and size are too long for one line.
+    subject, word, target = due[0] if due else ("nothing", "", "")
+    yield from (Note("due", subject), Note(word, target))
