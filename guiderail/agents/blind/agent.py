@@ -23,4 +23,4 @@ class Blind(Agent):
         return cls.TUNED.get(task, {})
 
     def explain(self) -> str:
-        return f"A script that learns no structure. {type(self).__doc__}"
+        return " ".join(f"A script that learns no structure. {type(self).__doc__}".split())

@@ -22,6 +22,8 @@ _HARD_ID = "guiderail/ArrangeHard-v0"
 # An unsteady hand, in m and rad. It never errs in what it picks, or in whether it lets go.
 _POSE_ERROR = 2 * np.array([0.004, 0.004, 0.003, 0.05]) / (hand.HIGH - hand.LOW)
 
+_skill = partial(Skill, score="plan_error", best_constant=median_plan, unmoved_by=("mask_error",))
+
 TASK = Task(
     name="arrange",
     level="basic",
@@ -44,7 +46,7 @@ TASK = Task(
         ),
         "plan_error": StructureScore(plan_error, at_end=("plan",)),
     },
-    skill=Skill(score="plan_error", standard=1.56, shifted=1.56, best_constant=median_plan),
+    skill=_skill(standard=1.56, shifted=1.56),
     gauges=(Gauge(signal="arranged", unit="", full=1.0, good=(0.0, 1.0)),),
     batch=50,
     metrics={"arranged": "arranged"},
@@ -64,5 +66,5 @@ HARD = replace(
     budget=replace(TASK.budget, demonstrations=5),
     quality="noisy",
     labeller=Labeller(partial(labelled_scenes, env_id=_HARD_ID), SCENE_STEPS),
-    skill=Skill(score="plan_error", standard=1.856, shifted=1.856, best_constant=median_plan),
+    skill=_skill(standard=1.856, shifted=1.856),
 )

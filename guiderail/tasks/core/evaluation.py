@@ -1,8 +1,9 @@
 """Scoring a policy on success, safety and structure."""
 
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
@@ -22,7 +23,7 @@ from guiderail.tasks.core.structure import StructureScorer
 from guiderail.tasks.core.task import Task
 
 # These options leave what is hidden as it was, and so also what a guess earns.
-_HARMLESS = {"split", "threads", "obs_mode", "image_size", "control", "render_mode"}
+_HARMLESS = {"split", "threads", "obs_mode", "image_size", "render_mode"}
 _HARMLESS |= {
     "autoreset_mode",
     "max_episode_steps",
@@ -93,14 +94,19 @@ def _draws_as_usual(task: Task) -> bool:
     usual, options = (stored_options(each.all_options()) for each in (registered, task))
     if registered.per_run and isinstance(options.get(registered.per_run), int):
         del options[registered.per_run]
-    return all(usual.get(name) == value for name, value in options.items() if name not in _HARMLESS)
+    harmless = {*_HARMLESS, *task.required("skill", "a skill").unmoved_by}
+    return all(usual.get(name) == value for name, value in options.items() if name not in harmless)
 
 
-def _notice_unscored(task: Task, believed: set[str], true: Collection[str]) -> None:
-    """Further keys of the truth are welcome beside those that earn a score."""
+def _notice_unscored(task: Task, believed: set[str]) -> None:
+    """If no score reads any of its keys, or one looks like a slip for a key that a score lacks."""
     scores = task.structure.values()
     read = {k for s in scores if s.keys <= believed for k in (*s.keys, *s.stand_ins.values())}
-    if unread := sorted(believed - read - set(true if read else ())):
+    lacking = {key for each in scores for key in each.keys} - believed
+    unread = [
+        k for k in sorted(believed - read) if not read or get_close_matches(k, lacking, 1, 0.8)
+    ]
+    if unread:
         wanted = "; ".join(
             f"{k} reads {', '.join(sorted(s.keys))}" for k, s in task.structure.items()
         )
@@ -128,7 +134,6 @@ def _score(
             metrics[name][timestep.episodes][ending] = timestep.envs.signals()[signal][ending]
         for _ in range(ending.sum()):
             on_ending()
-        true = timestep.envs.truth().keys() if timestep.last else ()
     safe = success & (costs == 0)
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
     scores |= specification.scores() | metrics | structure.scores()
@@ -137,7 +142,7 @@ def _score(
         k for s in task.structure.values() for k, v in s.stand_ins.items() if v in believed
     }
     if task.structure:
-        _notice_unscored(task, believed, true)
+        _notice_unscored(task, believed)
     if guided := {k: s for k, s in task.structure.items() if s.guided and s.keys <= believed}:
         scores |= watch(policy, task, seeds, guided).scores()
     return scores

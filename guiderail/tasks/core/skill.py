@@ -18,6 +18,8 @@ class Skill:
     """The mean error of the best constant estimate on each split, over many runs."""
     is_error: bool = True
     """False for an accuracy, a correlation or an F1, whose error is 1 less that."""
+    unmoved_by: tuple[str, ...] = ()
+    """The environment's own options that leave those errors as they are."""
     best_constant: Callable[[Sequence[Mapping[str, Any]]], dict[str, Array]] | None = None
     """From many runs' truth, each as the score gets it, to that estimate without a batch axis."""
 

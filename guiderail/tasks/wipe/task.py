@@ -15,7 +15,9 @@ from guiderail.tasks.wipe import display
 from guiderail.tasks.wipe.expert import KnowingTheSurface
 from guiderail.tasks.wipe.scores import normal_error_deg, typical_normal
 
-_skill = partial(Skill, score="normal_error_deg", best_constant=typical_normal)
+_skill = partial(
+    Skill, score="normal_error_deg", best_constant=typical_normal, unmoved_by=("control",)
+)
 
 FLAT = Task(
     name="wipe",
