@@ -8,7 +8,7 @@ import pytest
 
 from guiderail.agents import AGENTS
 from guiderail.bench.running import datasets
-from guiderail.bench.video import encoding as video
+from guiderail.bench.video import encoding, recording
 from guiderail.tasks import TASKS
 
 pytestmark = pytest.mark.slow
@@ -59,7 +59,7 @@ def test_bench_report_and_explain(cli, tmp_path):
         1,
         "null-space",
         1,
-        [],
+        ["model"],
     )
     errors = result["splits"]["standard"]["normal_error_deg"]
     assert result["structure"]["normal_error_deg"] == pytest.approx(np.mean(errors), abs=1e-5)
@@ -116,15 +116,17 @@ def test_a_video_that_fails_leaves_the_old_one(cli, tmp_path, monkeypatch):
         yield np.zeros((480, 640, 3), np.uint8)
         raise OSError("the disk is full")
 
-    monkeypatch.setattr(video, "frames", interrupted)
+    monkeypatch.setattr(recording, "frames", interrupted)
     (tmp_path / "a.mp4").write_text("precious")
     assert "disk is full" in cli("video wipe --agent zero --out a.mp4", fails=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
 def test_an_encoder_that_fails_is_no_video(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(video, "frames", lambda *_, **__: [np.zeros((480, 640, 3), np.uint8)] * 3)
-    monkeypatch.setattr(video, "_GIF_FILTER", "nonsense")
+    monkeypatch.setattr(
+        recording, "frames", lambda *_, **__: [np.zeros((480, 640, 3), np.uint8)] * 3
+    )
+    monkeypatch.setattr(encoding, "_GIF_FILTER", "nonsense")
     assert "ffmpeg could not write" in cli("video wipe --agent zero --out a.gif", fails=True)
     assert not list(tmp_path.iterdir())
 

@@ -82,7 +82,7 @@ def test_a_mixture_has_modes_of_its_own_but_no_gains(cli, saved, tmp_path):
     cli("bench pendulum --agent mdn --quick")
     printed = cli("explain pendulum --agent mdn --plot modes.svg")
     assert "mode_accuracy" in printed
-    assert "gain_error" not in printed
+    assert "law_error" not in printed
     assert "<svg" in (tmp_path / "modes.svg").read_text(encoding="utf-8")
     plot = saved("modes.svg")
     assert (plot["The modes of mdn"].image() != plot["The expert's modes"].image()).any()
@@ -92,7 +92,7 @@ def test_a_mixture_has_modes_of_its_own_but_no_gains(cli, saved, tmp_path):
 def test_the_suitcases_plot_shows_the_modes_the_commands_and_the_lid(explain, agent):
     printed, plot, actions = explain("suitcase", agent)
     assert "mode_accuracy" in printed
-    assert all((word in printed) == (agent == "sdn") for word in ("Kp", "gain_error"))
+    assert all((word in printed) == (agent == "sdn") for word in ("Kp", "law_error"))
     episode, (bands, joints, lid) = first_episode("suitcase", actions), plot.panels
     true, believed = bands.axes.collections[0].get_array()
     assert true.tolist() == episode["mode"][:-1].tolist()
@@ -179,7 +179,9 @@ def test_the_cuts_plot_shows_the_boundary_the_blade_and_what_it_felt(explain):
 
 def test_the_arrangements_plot_shows_the_relations_of_the_objects_that_it_names(explain):
     printed, plot, actions = explain("arrange", "relational")
-    assert all(word in printed for word in ("Plan: ", "put blue on red, then green", "relation_f1"))
+    assert all(
+        word in printed for word in ("Plan: ", "put blue on red, then green", "relation_accuracy")
+    )
     episode = first_episode("arrange", actions, obs_mode="state")
     colours = [COLOURS[number] for number in episode["concepts"][0, :, 0]]
     for subject, target in (("blue", "red"), ("green", "blue")):

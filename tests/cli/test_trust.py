@@ -81,7 +81,11 @@ def test_an_edited_agent_is_not_taken_for_the_one_that_ran(cli, mine):
 
 def test_all_runs_each_agent_on_the_tasks_that_it_has(cli):
     cli("bench all --agent force-feedback --quick")
-    assert sorted(path.name for path in Path("runs").iterdir()) == ["wipe", "wipe-curved"]
+    assert sorted(path.name for path in Path("runs").iterdir()) == [
+        "wipe",
+        "wipe-curved",
+        "wipe-hard",
+    ]
 
 
 def test_a_full_disk_stops_the_runs_and_spoils_nothing(cli, capsys, monkeypatch):

@@ -140,7 +140,7 @@ def test_render_modes(env_id, mode, shape, dtype):
 class TestObservations:
     @every_case
     def test_force_is_zero_in_free_space_and_steady_while_sliding(self, env_id, options):
-        for episode in guiderail.demonstrations(env_id, 5, **options):
+        for episode in guiderail.demonstrations(env_id, 5, quality="expert", **options):
             if "force" not in episode.signals:
                 pytest.skip("it measures no force")
             force = episode.signals["force"]

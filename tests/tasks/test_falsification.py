@@ -96,5 +96,5 @@ def test_a_policy_that_probes_is_searched_on_each_liquid_that_it_has_probed(tmp_
     found = guiderail.falsify(idle := Idle(), "guiderail/Pour-v0", episodes=3, max_episode_steps=2)
     found.worst.save(tmp_path / "worst.json")
     case = guiderail.Counterexample.load(tmp_path / "worst.json")
-    assert (idle.probes, list(case.start)) == (3, ["glass"])
+    assert (idle.probes, list(case.start)) == (3, ["glass", "depth", "glass_height"])
     assert case.replay().truth["viscosity"][0] == case.options["liquid"]["viscosity"]

@@ -107,9 +107,9 @@ def test_a_watching_agent_is_told_the_actions_that_were_taken():
 
 
 def test_an_estimate_that_no_score_reads_gets_a_notice():
-    for values in ({"normals": (0, 0, 1)}, {"tilt": 0.3}):
-        with pytest.warns(UnscoredEstimate, match=f"reads {[*values][0]} of .* reads normal"):
-            guiderail.evaluate(Constant(**values), "wipe", 1)
+    for key, value in (("normals", (0, 0, 1)), ("tilt", 0.3)):
+        with pytest.warns(UnscoredEstimate, match=f"reads {key} of .* reads normal"):
+            guiderail.evaluate(Constant(**{key: value}), "wipe", 1)
     with pytest.warns(UnscoredEstimate, match="reads gain of"):
         guiderail.evaluate(Constant(mode=0, gain=1.0, mood=1), "pendulum", 1)
     assert guiderail.evaluate(Constant(normal=(0, 0, 1), mood=1), "wipe", 1)["structure_skill"]
