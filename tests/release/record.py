@@ -1,7 +1,7 @@
 """Writes 0.1.0.tar.xz, whose files every later release must open. It runs on that release alone:
 
     git archive --prefix=release/ f81070c | tar -x -C /tmp
-    PYTHONPATH=/tmp/release:/tmp/release/examples python -P tests/release/record.py
+    PYTHONPATH=../release:../release/examples python -P tests/release/record.py
 
 Beside the files, expected.json has what that release computed with each of them.
 """

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial, reduce
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,11 +16,9 @@ from guiderail.arrays import Array, Floats, Ids, Mask, Tree
 from guiderail.choices import check_choice
 from guiderail.envs.core import actions, conditions
 from guiderail.envs.core.camera import Camera, RenderScene
-from guiderail.envs.core.conditions.appearance import Appearance
+from guiderail.envs.core.conditions.episode import EpisodeConditions
 from guiderail.envs.core.conditions.limits import Limit, in_force
-from guiderail.envs.core.conditions.randomness import next_key
 from guiderail.envs.core.conditions.ranges import values_and_ranges
-from guiderail.envs.core.conditions.sensors import Sensors
 from guiderail.envs.core.conditions.values import MAX_DELAY, number
 from guiderail.envs.core.layout import Layout
 from guiderail.envs.core.parameters import SPLITS, Choice, Parameter, Sampler
@@ -131,22 +129,7 @@ class Simulation(ABC):
 
         self.limits = in_force(self.LIMITS, limits)
         self.action_delay = int(number("action_delay", action_delay, 0, MAX_DELAY, whole=True))
-        if self.action_delay:
-            shape = (self.action_delay, *(action_space.shape or ()))
-            self._pending = self.remember("pending", shape, float if shape[1:] else np.int64)
-        self._appearance = (
-            None if appearance in (None, {}) else Appearance(appearance, self.remember)
-        )
-        self._sensors = Sensors(
-            sensors,
-            [*self.STATE.slices, *self.IMAGES],
-            self.observation_space,
-            self.STATE if obs_mode == "state" else self.PROPRIOCEPTION,
-            self.CONTROL_PERIOD,
-            self.remember,
-        )
-        if self._sensors.arrays or self._appearance:
-            self._keys = self.remember("keys", dtype=np.uint64)
+        self._conditions = EpisodeConditions(self, sensors, appearance)
 
     # What an environment defines.
 
@@ -238,7 +221,7 @@ class Simulation(ABC):
             seeded = {i: seeding.np_random(seeds[i]) for i in ids if seeds[i] is not None}
             for i, pair in seeded.items():
                 self.generators[i], self.seeds[i] = pair
-        self._start_conditions(ids, seeded)
+        self._conditions.start(ids, seeded)
         for name, values in self._draw(ids, pinned).items():
             self.parameters[name][ids] = values
         self.steps[ids] = self._succeeded_at[ids] = 0
@@ -247,16 +230,6 @@ class Simulation(ABC):
         self.physics.clear(ids)
         self._start(ids)
         self.physics.fill_trace(ids)
-
-    def _start_conditions(self, ids: Ids, seeded: Collection[int]) -> None:
-        if self.action_delay:
-            self._pending[ids] = 0
-        if self._sensors.arrays or self._appearance:
-            for i in ids:
-                self._keys[i] = next_key(self.generators[i], 0 if i in seeded else self._keys[i])
-            self._sensors.start(ids, self._keys[ids])
-            if self._appearance:
-                self._appearance.start(ids, self._keys[ids])
 
     def starts(self) -> Sampler:
         """All that a reset leaves to chance."""
@@ -288,8 +261,7 @@ class Simulation(ABC):
         if np.count_nonzero(self._ready) < self.size:
             raise ResetNeeded("call reset() before step()")
         if self.action_delay:
-            queue = np.concatenate([self._pending, actions[:, None]], axis=1)
-            actions, self._pending[:] = queue[:, 0].copy(), queue[:, 1:]
+            actions = self._conditions.delayed(actions)
         try:
             self._advance(actions)
         except DivergenceError:
@@ -311,9 +283,9 @@ class Simulation(ABC):
 
     def sense(self) -> Tree:
         """What an agent gets: `observe`, through the option `sensors`."""
-        if not self._sensors.arrays:
+        if not (sensors := self._conditions.sensors).arrays:
             return self.observe()
-        return self._sensors.read(self.observe(), self._keys, self.steps)
+        return sensors.read(self.observe(), self._conditions.keys, self.steps)
 
     def observe(self) -> Tree:
         """What perfect sensors read."""
@@ -335,8 +307,8 @@ class Simulation(ABC):
     @cached_property
     def _camera(self) -> Camera:
         camera = Camera(RenderScene(self.physics), self.physics.batch.nthread)
-        if self._appearance:
-            camera.offsets, camera.gains = self._appearance.offsets, self._appearance.gains
+        if appearance := self._conditions.appearance:
+            camera.offsets, camera.gains = appearance.offsets, appearance.gains
         return camera
 
     def camera(self) -> Camera:
