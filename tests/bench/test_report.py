@@ -118,6 +118,7 @@ def test_the_committed_page_is_the_report_of_the_committed_results():
     assert page == (LEADERBOARDS / "README.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "agent"), sorted(row.parts[-2:] for row in LEADERBOARDS.glob("results/*/*"))
 )
