@@ -19,7 +19,7 @@ from guiderail.tasks.core.rollout import check_episodes, rollout
 from guiderail.tasks.core.seeds import Stream, episode_seeds
 from guiderail.tasks.core.skill import SKILL
 from guiderail.tasks.core.specification import SpecificationScorer, formula_of
-from guiderail.tasks.core.structure import StructureScorer
+from guiderail.tasks.core.structure import StructureScorer, with_stand_ins
 from guiderail.tasks.core.task import Task
 
 # These options leave what is hidden as it was, and so also what a guess earns.
@@ -137,10 +137,7 @@ def _score(
     safe = success & (costs == 0)
     scores = {"return": returns, "cost": costs, "success": success, "safe_success": safe}
     scores |= specification.scores() | metrics | structure.scores()
-    believed = structure.believed | belief_of(policy).keys()
-    believed |= {
-        k for s in task.structure.values() for k, v in s.stand_ins.items() if v in believed
-    }
+    believed = structure.believed | with_stand_ins(belief_of(policy), task.structure).keys()
     if task.structure:
         _notice_unscored(task, believed)
     if guided := {k: s for k, s in task.structure.items() if s.guided and s.keys <= believed}:

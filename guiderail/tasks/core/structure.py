@@ -38,6 +38,14 @@ class StructureScore:
         return {*self.at_end, *self.each_step}
 
 
+def with_stand_ins(
+    belief: Mapping[str, Array], scores: Mapping[str, StructureScore]
+) -> dict[str, Array]:
+    """An estimate, with the keys that it lacks and that others of its keys stand in for."""
+    pairs = (pair for score in scores.values() for pair in score.stand_ins.items())
+    return {key: belief[other] for key, other in pairs if other in belief} | dict(belief)
+
+
 def levenshtein(first: Sequence[Any] | Array, second: Sequence[Any] | Array) -> int:
     """The fewest insertions, deletions and replacements that turn one into the other."""
     others, places = np.asarray(second), np.arange(len(second) + 1)
@@ -57,7 +65,6 @@ class StructureScorer:
         self._traced = {key for score in scores.values() for key in score.each_step}
         self._context = {key for score in scores.values() for key in score.context}
         self._kept = {key for score in scores.values() for key in score.at_end}
-        self._stand_ins = {k: v for score in scores.values() for k, v in score.stand_ins.items()}
         self.believed: set[str] = set()
         """The keys that the policy's estimate has had, and those that they stand in for."""
         self._estimate: dict[str, list[Array]] = {}
@@ -73,7 +80,7 @@ class StructureScorer:
             return
         if not (self._traced or timestep.ending.any()) or not (belief := belief_of(self._policy)):
             return
-        belief = {k: belief[v] for k, v in self._stand_ins.items() if v in belief} | dict(belief)
+        belief = with_stand_ins(belief, self._scores)
         self.believed |= belief.keys()
         truth = timestep.envs.truth()
         # The agent has not yet seen this step, so its belief is about the one before.
