@@ -3,23 +3,37 @@
 from itertools import chain
 
 from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.pretrained import Pretrained
 from guiderail.agents.core.problem import Problem
 from guiderail.agents.core.registry import (
     AGENTS,
     COMMANDS,
+    ENCODERS,
     Entry,
     agent_class,
     agents_for,
     has_images,
     has_masks,
     has_states,
-    needs_memory,
     on,
+    on_a_grid,
 )
+from guiderail.agents.core.search import Log
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Training, Use
 
-__all__ = ["AGENTS", "Agent", "Problem", "Settings", "Training", "Use", "agent_class", "agents_for"]
+__all__ = [
+    "AGENTS",
+    "Agent",
+    "Log",
+    "Pretrained",
+    "Problem",
+    "Settings",
+    "Training",
+    "Use",
+    "agent_class",
+    "agents_for",
+]
 
 _CURVED = ("wipe-curved", "wipe-hard")
 _WIPING = ("wipe", *_CURVED)
@@ -41,7 +55,17 @@ _BLIND = {
     _CUT: "cutting:BlindCutter",
     _ARRANGE: "arranging:BlindArranger",
 }
+_SCARCE = dict.fromkeys(
+    (*_STIR, *_POUR), "the budget holds 200 episodes at most, too few to learn from reward"
+)
 
+ENCODERS |= {
+    "states": (has_states, "baselines.encoders:StateEncoder"),
+    "objects": (has_masks, "relations.object_encoder:ObjectEncoder"),
+    "profiles": (on_a_grid, "baselines.encoders:ProfileEncoder"),
+    "moments": (has_images, "baselines.encoders:MomentEncoder"),
+    "keypoints": (has_images, "baselines.encoders:KeypointEncoder"),
+}
 COMMANDS.append("constraints.command:constraints")
 AGENTS |= {
     "null-space": Entry(
@@ -68,16 +92,13 @@ AGENTS |= {
         "A switching density network: control laws and a gate, from the demonstrations",
         {
             has_states: "switching.agent:Switching",
-            needs_memory: "programs.baselines:RecurrentSwitching",
+            has_images: "programs.recurrent_switching:RecurrentSwitching",
         },
         (*_PENDULUM, *_SUITCASE, *_INSPECT),
     ),
     "mdn": Entry(
         "A mixture density network",
-        {
-            has_states: "baselines.mdn:MixtureDensity",
-            needs_memory: "programs.baselines:RecurrentMixture",
-        },
+        "baselines.mdn:MixtureDensity",
         (*_PENDULUM, *_SUITCASE, *_INSPECT),
     ),
     "program": Entry(
@@ -135,10 +156,7 @@ AGENTS |= {
     ),
     "ppo-shielded": Entry(
         "PPO behind a shield that reads true state, and keeps every limit",
-        {
-            has_states: "safety.shielded_ppo:ShieldedPPO",
-            has_images: "safety.shielded_ppo:ShieldedVisualPPO",
-        },
+        "safety.shielded_ppo:ShieldedPPO",
         ("pendulum", "cartpole"),
     ),
     "force-feedback": Entry(
@@ -152,40 +170,25 @@ AGENTS |= {
         tuple(chain.from_iterable(_BLIND)),
     ),
     "expert": Entry("The task's script; reads true state", "baselines.reference:ScriptedExpert"),
-    "bc": Entry(
-        "Behaviour cloning from the demonstrations",
-        {
-            has_states: "baselines.bc:BehaviourCloning",
-            has_masks: "relations.baselines:ObjectCloning",
-            needs_memory: "programs.baselines:RecurrentCloning",
-            has_images: "baselines.bc:VisualCloning",
-        },
+    "bc": Entry("Behaviour cloning from the demonstrations", "baselines.bc:BehaviourCloning"),
+    "bc-chunked": Entry(
+        "Cloning of several actions at a time, by flow matching",
+        "baselines.bc_chunked:ChunkedCloning",
     ),
-    "ppo": Entry(
-        "Stable-Baselines3's PPO",
-        {
-            has_states: "baselines.ppo:PPO",
-            has_masks: "relations.baselines:ObjectPPO",
-            has_images: "baselines.ppo:VisualPPO",
-        },
+    "teacher-student": Entry(
+        "A recurrent student, which the expert corrects at every training step",
+        "baselines.teacher_student:TeacherStudent",
+    ),
+    "ppo": Entry("Stable-Baselines3's PPO", "baselines.ppo:PPO", omitted=_SCARCE),
+    "ppo-recurrent": Entry(
+        "PPO with an LSTM", "baselines.ppo_recurrent:RecurrentPPO", omitted=_SCARCE
     ),
     "ppo-lagrangian": Entry(
-        "PPO with a critic of the cost, and a learned price on it",
-        {
-            has_states: "baselines.lagrangian:LagrangianPPO",
-            has_images: "baselines.lagrangian:VisualLagrangianPPO",
-        },
-        ("wipe", "cartpole"),
+        "PPO with a critic of the cost, whose price a PID controller sets",
+        "baselines.ppo_lagrangian:LagrangianPPO",
+        omitted=_SCARCE,
     ),
-    "sac": Entry(
-        "Stable-Baselines3's SAC",
-        {
-            has_states: "baselines.sac:SAC",
-            has_masks: "relations.baselines:ObjectSAC",
-            has_images: "baselines.sac:VisualSAC",
-        },
-        continuous=True,
-    ),
+    "sac": Entry("Stable-Baselines3's SAC, or CrossQ", "baselines.sac:SAC", omitted=_SCARCE),
     "random": Entry("Uniformly random actions", "baselines.reference:Random"),
     "zero": Entry("Does nothing", "baselines.reference:Zero"),
 }

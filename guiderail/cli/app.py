@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 from guiderail import sources
 from guiderail.agents.core.registry import COMMANDS
-from guiderail.cli import commands, runs, safety
+from guiderail.cli import commands, runs, safety, tuning
 from guiderail.stl import FormulaError
 from guiderail.tasks.core.registry import temporary_registrations
 from guiderail.terminal import messages, spell_out_missing_symbols
@@ -35,6 +35,7 @@ app = typer.Typer(
 app.command("list", cls=_Command)(commands.list_all)
 for command in (
     runs.bench,
+    tuning.tune,
     commands.report,
     runs.verify,
     commands.explain,

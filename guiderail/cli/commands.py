@@ -20,7 +20,18 @@ from guiderail.bench.running.jobs import Job
 from guiderail.bench.running.results import read_results
 from guiderail.bench.video.recording import write_video
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, AgentName, Changes, OwnTasks, Runs, RunSeed, Split, TaskName
+from guiderail.cli.options import (
+    RUNS,
+    AgentName,
+    Assignments,
+    Changes,
+    OwnTasks,
+    Runs,
+    RunSeed,
+    Split,
+    TaskName,
+    TunedFolder,
+)
 from guiderail.experiments import EXPERIMENTS
 from guiderail.files import replacing
 from guiderail.plotting import check_picture, save_figure
@@ -87,9 +98,12 @@ def explain(
         ),
     ] = None,
     settings: Changes = None,
+    assignments: Assignments = None,
+    tuned: TunedFolder = None,
 ) -> None:
     """Print what an agent has learned beside the truth, and plot it if either has a plot."""
     job = Job(task, agent, seed, runs, changes=changed_options(task_named(task), settings))
+    job = job.varied(assignments, tuned)
     drawn = has_plot(job.task, job.kind)
     if plot and not drawn:
         raise ValueError(f"--plot needs a plot, and neither {job.task.name} nor {agent} has one")
@@ -119,12 +133,16 @@ def video(
     episodes: Annotated[int, Option(min=1, max=100, help="The run's first so many.")] = 1,
     width: Annotated[int, Option(min=160, max=640, help="Pixels for each agent.")] = 640,
     settings: Changes = None,
+    assignments: Assignments = None,
+    tuned: TunedFolder = None,
 ) -> None:
     """Record an agent's evaluation episodes, with its signals and any broken limit drawn on."""
     if len(agents) > _MOST_PANELS:
         raise ValueError(f"a video has room for {_MOST_PANELS} agents, not {len(agents)}")
     changes = changed_options(task_named(task), settings)
-    jobs = [Job(task, agent, seed, runs, changes=changes) for agent in agents]
+    jobs = [
+        Job(task, agent, seed, runs, changes=changes).varied(assignments, tuned) for agent in agents
+    ]
     fitted = {job.agent: job.fitted_agent() for job in jobs}
     seeds = episode_seeds(seed, Stream.EVALUATION, episodes)
     with progress_bars() as bars:

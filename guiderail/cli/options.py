@@ -32,3 +32,17 @@ Changes = Annotated[
         help="An option of the environment, such as sensors.force.noise=0.5. Repeat for several.",
     ),
 ]
+Assignments = Annotated[
+    list[str] | None,
+    Option(
+        "--setting",
+        metavar="NAME=VALUE",
+        help="A setting of the agent, such as learning_rate=0.001. Repeat for several.",
+    ),
+]
+TunedFolder = Annotated[
+    Path | None, Option("--tuned", metavar="DIR", help="Take the settings that `tune` left here.")
+]
+Workers = Annotated[
+    int, Option("--workers", min=1, max=1024, help="Runs at once, on one thread each.")
+]

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +11,7 @@ from typing import Annotated
 from rich.progress import TaskID
 from typer import Argument, Exit, Option
 
-from guiderail.agents.core.registry import agents_for, check_suits
+from guiderail.agents.core.registry import AGENTS, agents_for, check_suits
 from guiderail.bench.reporting import report
 from guiderail.bench.reporting.leaderboard import boards
 from guiderail.bench.reporting.tables import Table, for_terminal
@@ -20,7 +22,7 @@ from guiderail.bench.running.jobs import Finished, Job
 from guiderail.bench.running.results import read_result
 from guiderail.bench.running.sweep import RunStatus, collect
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, Changes, OwnTasks
+from guiderail.cli.options import RUNS, Assignments, Changes, OwnTasks, TunedFolder, Workers
 from guiderail.sources import canonical, is_outside
 from guiderail.tasks.core.registry import reference_to, task_files, task_named, tasks_named
 from guiderail.tasks.core.task import Task
@@ -50,28 +52,34 @@ def bench(
     out: Annotated[Path, Option(metavar="DIR", help="Where results go.")] = RUNS,
     quick: Annotated[bool, Option("--quick", help="A tiny budget, to see that it runs.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Rerun what is stored.")] = False,
-    count: Annotated[
-        int, Option("--workers", min=1, max=1024, help="Runs at once, on one thread each.")
-    ] = 1,
+    count: Workers = 1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
     settings: Changes = None,
+    assignments: Assignments = None,
+    tuned: TunedFolder = None,
+    log: Annotated[
+        Path | None, Option(metavar="DIR", help="Write TensorBoard files here.", resolve_path=True)
+    ] = None,
 ) -> None:
     """Fit and score agents, store their results, and print the leaderboard."""
     if scheduler and count > 1:
         raise ValueError("a cluster has its own workers: pass --scheduler or --workers, not both")
-    rows = _rows(tasks, agents or [], settings)
-    # Every row's first seed comes before any row's second.
-    jobs = [
-        Job(task, agent, seed, out, quick, changes)
-        for seed in range(seeds)
-        for task, agent, changes in rows
+    if log and not find_spec("tensorboard"):
+        raise ValueError('--log needs TensorBoard: pip install "guiderail[log]"')
+    rows = [
+        Job(task, agent, 0, out, quick, changes, log=log)
+        for task, agent, changes in _rows(tasks, agents or [], settings)
     ]
+    rows = [job.varied(assignments, tuned) for job in rows]
+    # Every row's first seed comes before any row's second.
+    jobs = [replace(row, seed=seed) for seed in range(seeds) for row in rows]
     pending = [job for job in jobs if overwrite or not job.is_done()]
     if len(pending) < len(jobs):
         messages.print(f"Kept {len(jobs) - len(pending)} stored run(s); --overwrite reruns them.")
-    out.mkdir(parents=True, exist_ok=True)  # before an hour of training, not after
+    for folder in filter(None, (out, log)):
+        folder.mkdir(parents=True, exist_ok=True)  # before an hour of training, not after
     status = _carry_out(pending, count, scheduler, overwrite) if pending else RunStatus()
 
     lost = {*status.failed, *status.missing(pending)}
@@ -96,7 +104,9 @@ def _rows(
     named = [canonical(a) if is_outside(a) else check_choice("agent", a, ours) for a in agents]
     rows, objections = [], list[tuple[str, ValueError]]()
     for task, agent in product(tasks, named or ours):
-        if is_outside(agent) or agent in agents_for(task.name):
+        if not named and (reason := AGENTS[agent].omitted.get(task.name)):
+            objections.append((agent, ValueError(f"{agent} on {task.name}, as {reason}")))
+        elif is_outside(agent) or agent in agents_for(task.name):
             try:
                 check_suits(agent, task.with_options(**json.loads(changes[task.name])))
                 rows.append((reference_to(task), agent, changes[task.name]))
@@ -190,7 +200,7 @@ def verify(
         for c in found.comparisons
     ]
     header = ["split", "score", "stored", "rerun", "change", "episodes differ"]
-    title = printable(f"{stored.task}, {stored.agent}, seed {stored.seed}")
+    title = printable(f"{stored.task}, {stored.entrant}, seed {stored.seed}")
     output.print(for_terminal(Table(title, header, rows)), "")
     for line in [*found.claims, *found.circumstances]:
         output.print(printable(line), soft_wrap=True)

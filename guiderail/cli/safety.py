@@ -13,7 +13,17 @@ from guiderail.bench.running.changes import changed_options
 from guiderail.bench.running.jobs import Job
 from guiderail.bench.video.recording import write_replay
 from guiderail.choices import check_choice
-from guiderail.cli.options import RUNS, AgentName, Changes, Runs, RunSeed, Split, TaskName
+from guiderail.cli.options import (
+    RUNS,
+    AgentName,
+    Assignments,
+    Changes,
+    Runs,
+    RunSeed,
+    Split,
+    TaskName,
+    TunedFolder,
+)
 from guiderail.stl.mining import RISK
 from guiderail.stl.tightening import check_risk
 from guiderail.tasks.core import falsification
@@ -94,9 +104,12 @@ def falsify(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is there.")] = False,
     settings: Changes = None,
+    assignments: Assignments = None,
+    tuned: TunedFolder = None,
 ) -> None:
     """Search starts and hidden parameters for an agent's worst episode; save it, with a video."""
     job = Job(task, agent, seed, runs, changes=changed_options(task_named(task), settings))
+    job = job.varied(assignments, tuned)
     out = (out or RUNS / "falsify" / job.path.parent.relative_to(runs)).resolve()
     fitted = job.fitted_agent()
     record, video = out / "worst.json", out / "worst.mp4"

@@ -13,7 +13,8 @@ from guiderail.agents.baselines.history import FrameStack, History, HistorySetti
 from guiderail.agents.baselines.reinforcement import CostPenalty
 from guiderail.agents.core.checkpoint import read_checkpoint
 from guiderail.agents.core.problem import problem_for
-from guiderail.bench.running.restricted import BudgetCounter, RestrictedTraining
+from guiderail.bench.running.counter import BudgetCounter
+from guiderail.bench.running.restricted import RestrictedTraining
 from guiderail.bench.running.run import fit
 from guiderail.tasks import TASKS
 

@@ -5,7 +5,8 @@ import pytest
 
 from guiderail.agents.baselines.reference import Zero
 from guiderail.agents.core.training import Use
-from guiderail.bench.running.restricted import BudgetCounter, BudgetError, RestrictedTraining
+from guiderail.bench.running.counter import BudgetCounter, BudgetError
+from guiderail.bench.running.restricted import RestrictedTraining
 from guiderail.bench.running.run import fit, run
 from guiderail.tasks import TASKS
 from guiderail.tasks.core.evaluation import score

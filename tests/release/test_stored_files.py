@@ -66,6 +66,11 @@ def test_an_agents_checkpoint(release, row):
     assert_whole(agent.weights(), path)
     with np.load(path) as stored:
         settings = json.loads(stored["header.json"].item())["settings"]
+    if isinstance(settings.get("hidden"), int) and "stretch" in settings:  # recurrent cloning
+        units, epochs = settings["hidden"], settings.pop("updates")
+        settings |= {"hidden": [units], "memory": units, "epochs": epochs}
+    if "multiplier_rate" in settings:
+        settings["integral"] = settings.pop("multiplier_rate")
     assert settings.items() <= agent.settings.model_dump(mode="json").items()
     if expected := EXPECTED["checkpoints"][row]:
         assert_acts_as_it_did(agent, task, expected)

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import torch
-from gymnasium.spaces import flatdim
 from torch.distributions import Normal
 
 from guiderail.agents.baselines.bc import BehaviourCloning, CloningSettings
+from guiderail.agents.baselines.encoders import Encoder
+from guiderail.agents.core.search import Log
+from guiderail.agents.nn.policy import PolicyNetwork
 from guiderail.arrays import Array
 
 
@@ -54,19 +56,22 @@ class MixtureDensity(BehaviourCloning):
     """Acts by the mean of its heaviest component, and offers that component as its mode."""
 
     TUNED_AS = "mdn"
+    FORMERLY = ("RecurrentMixture",)
+    CONTINUOUS = True
+    SEARCH = {**BehaviourCloning.SEARCH, "components": (2, 6), "min_noise": Log(0.01, 0.2)}
     settings: MixtureSettings
 
     @property
     def _mixture(self) -> Mixture:
         return Mixture(self.settings.components, self.settings.min_noise)
 
-    def _output_size(self) -> int:
-        return self._mixture.size(flatdim(self.problem.action_space))
+    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+        return super()._build(encoder, self._mixture.size(outputs))
 
     def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         return self._mixture.loss(outputs, actions)
 
-    def _action_from(self, outputs: torch.Tensor) -> torch.Tensor:
+    def _read(self, outputs: torch.Tensor) -> torch.Tensor:
         actions, self._modes = self._mixture.heaviest(outputs)
         return actions
 

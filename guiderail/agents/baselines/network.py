@@ -1,91 +1,114 @@
-"""What the neural baselines share once trained: a history, a normaliser and an MLP."""
+"""What the neural baselines share once trained: an encoder, perhaps a memory, and an MLP."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from gymnasium import Space
 from gymnasium.spaces import Discrete, flatdim
-from torch import nn
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
 
-from guiderail.agents.baselines.history import History, HistorySettings
+from guiderail.agents.baselines.encoders import (
+    FOR_STATES,
+    Encoder,
+    EncoderSettings,
+    StateEncoder,
+    encoder_for,
+)
+from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.problem import Problem
-from guiderail.agents.nn.agent import NeuralAgent
-from guiderail.agents.nn.mlp import mlp
-from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.core.search import Space
+from guiderail.agents.nn.policy import PolicyNetwork
 from guiderail.agents.nn.torch_settings import one_thread, seeded
-from guiderail.arrays import Array, Floats, Mask
-
-FEATURE_LIMIT = 10.0
-"""Standard deviations at which normalised features are clipped, as in SB3's VecNormalize."""
+from guiderail.agents.weights import arrays_of, set_arrays
+from guiderail.arrays import Array, Mask, Tree, map_arrays
 
 
-class NetworkSettings(HistorySettings):
-    hidden: tuple[int, ...] = (64, 64)
-    learning_rate: float = 3e-4
+class NetworkSettings(EncoderSettings):
+    hidden: tuple[PositiveInt, ...] = (64, 64)
+    learning_rate: PositiveFloat = 1e-3
+    batch_size: PositiveInt = 256
+    action_gain: PositiveFloat | tuple[PositiveFloat, ...] = 1.0
+    """The continuous action that an output of 1 sends: one number, or one for each entry."""
 
 
-class Network(nn.Module):
-    """From raw features to actions. Its `state_dict` includes the normalisation."""
-
-    RENAMED = {"mean": "normaliser.mean", "deviation": "normaliser.spread"}
-
-    def __init__(self, sizes: list[int], activation: type[nn.Module], output: nn.Module) -> None:
-        super().__init__()
-        self.normaliser = Normaliser((sizes[0],), limit=FEATURE_LIMIT)
-        self.layers = nn.Sequential(*mlp(sizes, activation), output)
-
-    def normalise_by(self, mean: Floats, variance: Floats) -> None:
-        self.normaliser.set(torch.as_tensor(mean), torch.as_tensor(np.sqrt(variance + 1e-8)))
-
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return self.layers(self.normaliser(features))
-
-
-def best_actions(outputs: torch.Tensor, space: Space) -> Array:
-    """The likeliest of discrete ones, or else the outputs within their bounds."""
-    return (outputs.argmax(dim=1) if isinstance(space, Discrete) else outputs.clamp(-1, 1)).numpy()
-
-
-class NetworkAgent(NeuralAgent):
+class NetworkAgent(Agent):
     """Acts by a network's output, without exploration noise. Subclasses train it."""
 
     settings: NetworkSettings
-    network: Network
-    ACTIVATION: ClassVar[type[nn.Module]] = nn.ReLU
-    OUTPUT: ClassVar[type[nn.Module]] = nn.Identity
+    ACTIVATION: ClassVar[type[nn.Module]] = nn.SiLU
 
-    def __init__(self, problem: Problem, settings: NetworkSettings | None = None) -> None:
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
         with seeded(problem.seed):
-            sizes = [self.history(0).size, *self.settings.hidden, self._output_size()]
-            self.network = Network(sizes, self.ACTIVATION, self.OUTPUT())
+            encoder = encoder_for(problem, self.settings)
+            self.action_space = encoder.stacker(0).action_space
+            self.discrete = isinstance(self.action_space, Discrete)
+            self.gain = np.array(self.settings.action_gain, np.float32)
+            if self.gain.shape not in ((), self.action_space.shape) or (
+                self.discrete and self.gain != 1
+            ):
+                raise ValueError(f"action_gain does not fit the actions, {self.action_space}")
+            self.network = self._build(encoder, flatdim(self.action_space))
 
-    def _output_size(self) -> int:
-        return flatdim(self.problem.action_space)
+    @classmethod
+    def search_space(cls, problem: Problem) -> Space:
+        """Without the settings that its encoder or the task's actions have no use for."""
+        agent = cls(problem)
+        unused = [] if isinstance(agent.encoder, StateEncoder) else [*FOR_STATES, "input_noise"]
+        unused += ["log_std", "huber", "action_noise"] if agent.discrete else []
+        return {name: span for name, span in cls.SEARCH.items() if name not in unused}
 
-    def _action_from(self, outputs: torch.Tensor) -> torch.Tensor:
-        return outputs
+    @property
+    def encoder(self) -> Encoder:
+        return self.network.encoder
 
-    def history(self, batch_size: int) -> History:
-        return History(self.problem, self.settings, batch_size)
+    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+        return PolicyNetwork(encoder, outputs, self.settings.hidden, self.ACTIVATION)
 
     def begin(self, batch_size: int) -> None:
-        self._history = self.history(batch_size)
-        self._actions = np.zeros((batch_size, *(self.problem.action_space.shape or ())), np.float32)
+        self._stacker, self._state = (
+            self.encoder.stacker(batch_size),
+            self.network.blank(batch_size),
+        )
+        self._actions = np.zeros((batch_size, *(self.action_space.shape or ())), np.float32)
 
-    def act(self, observations: Floats, starting: Mask) -> Array:
-        features = self._history.push(observations, self._actions, starting)
+    def act(self, observations: Tree, starting: Mask) -> Array:
+        inputs = self._stacker.push(observations, self._actions, starting)
         with torch.no_grad(), one_thread():
-            actions = self._action_from(self.network(torch.from_numpy(features)))
-        self._actions = best_actions(actions, self.problem.action_space)
-        return self._actions.copy()
+            self._actions = self.choose(map_arrays(torch.from_numpy, inputs), starting)
+        return self._stacker.decode(self._actions.copy())
+
+    def choose(self, inputs: Tree, starting: Mask) -> Array:
+        """The likeliest of discrete actions, or else the outputs within the actions' bounds."""
+        self._state[torch.from_numpy(starting)] = 0
+        outputs, self._state = self.network(inputs, self._state)
+        chosen = self._read(outputs).numpy()
+        return chosen.argmax(axis=1) if self.discrete else self.scaled(chosen)
+
+    def _read(self, outputs: Tensor) -> Tensor:
+        return outputs
+
+    def scaled(self, outputs: Array) -> Array:
+        return (self.gain * outputs).clip(-1, 1).astype(np.float32)
+
+    def weights(self) -> dict[str, Array]:
+        return arrays_of(self.network)
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        set_arrays(self.network, weights)
 
     def describe_network(self) -> str:
-        settings = self.settings
-        seen = [*(settings.inputs or ["observation"]), *["action"] * settings.past_actions]
+        count = sum(parameter.numel() for parameter in self.network.parameters())
+        layers = [str(units) for units in self.settings.hidden]
+        shape = f"hidden layers of {' and '.join(layers)} units" if layers else "no hidden layer"
+        if self.network.state_size:
+            memory = self.network.memory
+            shape = f"{memory.hidden_size} {type(memory).__name__} units and {shape}"
+        return f"A network of {count:,} weights, with {shape}.\nIt sees {self.encoder.describe()}."
+
+    def explain(self) -> str:
         return (
-            f"An MLP of {self.weight_count:,} weights, with hidden layers of "
-            f"{' and '.join(map(str, settings.hidden))} units.\n"
-            f"It sees the last {settings.history} of: {', '.join(seen)}."
+            f"{self.describe_network()}\n"
+            "It holds no belief about the hidden structure that could be read out."
         )

@@ -1,18 +1,16 @@
-"""Stable-Baselines3's PPO, from states or from pixels."""
+"""Stable-Baselines3's PPO (Schulman et al., 2017)."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import stable_baselines3 as sb3
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
-from torch import nn
+from torch import Tensor, nn
 
-from guiderail.agents.baselines.reinforcement import FromPixels, FromStates, ReinforcementSettings
-from guiderail.agents.baselines.visual import VisualSettings
-from guiderail.agents.core.training import Training
-from guiderail.agents.nn.torch_settings import one_thread
+from guiderail.agents.baselines.reinforcement import ReinforcementAgent, ReinforcementSettings
+from guiderail.agents.core.search import Log, Space
 
 
 def critic_for(hidden: tuple[int, ...]) -> list[int]:
@@ -21,14 +19,27 @@ def critic_for(hidden: tuple[int, ...]) -> list[int]:
 
 
 class PPOSettings(ReinforcementSettings):
-    rollout_steps: int = 64
-    epochs: int = 10
-    gae_lambda: float = 0.95
-    log_std: float = 0.0
+    batch_size: PositiveInt = 128
+    rollout_steps: PositiveInt = 64
+    epochs: PositiveInt = 10
+    gae_lambda: float = Field(0.95, ge=0, le=1)
+    log_std: float = -1.0
+    entropy: NonNegativeFloat = 0.0
 
 
-class PPO(FromStates):
+class PPO(ReinforcementAgent):
     TUNED_AS = "ppo"
+    FORMERLY: ClassVar[tuple[str, ...]] = ("VisualPPO", "ObjectPPO")
+    SEARCH: ClassVar[Space] = {
+        "learning_rate": Log(3e-4, 5e-3),
+        "discount": [0.0, 0.9, 0.95, 0.97, 0.98, 0.99],
+        "gae_lambda": (0.7, 0.97),
+        "log_std": (-2.5, 0.0),
+        "cost_penalty": Log(1e-3, 10.0),
+        "penalty_growth": Log(1.0, 50.0),
+        "history": (1, 4),
+        "changes": [False, True],
+    }
     settings: PPOSettings
     ACTIVATION = nn.Tanh
 
@@ -39,76 +50,38 @@ class PPO(FromStates):
     def _rollout_steps(self) -> int:
         return self.settings.rollout_steps
 
-    def _algorithm(self, venv: VecEnv, **common: Any) -> BaseAlgorithm:
+    def _algorithm(
+        self, venv: VecEnv, steps: int, policy: dict[str, Any], **common: Any
+    ) -> BaseAlgorithm:
         settings = self.settings
-        return sb3.PPO(
-            "MlpPolicy",
+        policy |= {
+            "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
+            "log_std_init": settings.log_std,
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},  # the first is SB3's own default
+        }
+        return self._on_policy(
             venv,
+            policy,
             n_steps=settings.rollout_steps,
             batch_size=math.gcd(settings.batch_size, venv.num_envs * settings.rollout_steps),
             n_epochs=settings.epochs,
             gae_lambda=settings.gae_lambda,
-            policy_kwargs={
-                "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
-                "log_std_init": settings.log_std,
-            },
+            ent_coef=settings.entropy,
             **common,
         )
 
-    def _actor(self, model: Any) -> nn.Module:
-        return nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    def _on_policy(self, venv: VecEnv, policy: dict[str, Any], **options: Any) -> BaseAlgorithm:
+        return sb3.PPO(
+            "MlpPolicy" if venv.observation_space.shape else "MultiInputPolicy",
+            venv,
+            policy_kwargs=policy,
+            **options,
+        )
 
+    def _actor(self, model: Any) -> dict[str, nn.Module]:
+        policy = model.policy
+        head = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
+        return {"encoder": policy.features_extractor, "head": head}
 
-class VisualPPOSettings(VisualSettings):
-    envs: int = 32
-    rollout_steps: int = 32
-    epochs: int = 3
-    discount: float = 0.99
-    gae_lambda: float = 0.9
-    log_std: float = -1.0
-    entropy: float = 0.0
-    cost_penalty: float = 0.0
-
-
-class VisualPPO(FromPixels):
-    TUNED_AS = "ppo"
-    settings: VisualPPOSettings
-    ACTIVATION = nn.Tanh
-
-    @staticmethod
-    def _least_steps(settings: Any) -> int:
-        return int(4 * settings.rollout_steps)
-
-    def fit(self, training: Training) -> None:
-        self.train(training)
-
-    def train(self, training: Training) -> sb3.PPO:
-        settings, budget = self.settings, training.budget.steps
-        count = min(settings.envs, budget // (4 * settings.rollout_steps))
-        with one_thread():
-            venv, steps = self._training_env(training, count)
-            model = sb3.PPO(
-                "MultiInputPolicy",
-                venv,
-                LinearSchedule(settings.learning_rate, 0.0, 1.0),
-                n_steps=settings.rollout_steps,
-                batch_size=math.gcd(settings.batch_size, count * settings.rollout_steps),
-                n_epochs=settings.epochs,
-                gamma=settings.discount,
-                gae_lambda=settings.gae_lambda,
-                ent_coef=settings.entropy,
-                policy_kwargs={
-                    "features_extractor_class": lambda space: self.extractor,
-                    "net_arch": {"pi": [*settings.hidden], "vf": critic_for(settings.hidden)},
-                    "log_std_init": settings.log_std,
-                    "ortho_init": False,  # it would overwrite the encoder's
-                },
-                seed=self.problem.seed,
-                device="cpu",
-            )
-            policy: Any = model.policy
-            policy.action_net.weight.data *= 0.01
-            self._learn(model, steps - steps % (count * settings.rollout_steps), training)
-        actor = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
-        self.head.load_state_dict(actor.state_dict())
-        return model
+    def _read(self, outputs: Tensor) -> Tensor:
+        return outputs if self.discrete else outputs.clamp(-1, 1)

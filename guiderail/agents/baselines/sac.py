@@ -1,102 +1,95 @@
-"""Stable-Baselines3's SAC, from states or from pixels."""
+"""Stable-Baselines3's SAC (Haarnoja et al., 2018), or sb3-contrib's CrossQ (Bhatt et al., 2024)."""
 
 from copy import deepcopy
 from typing import Any
 
 import stable_baselines3 as sb3
+import torch
 from gymnasium.spaces import flatdim
+from pydantic import PositiveInt
+from sb3_contrib import CrossQ
+from sb3_contrib.common.torch_layers import BatchRenorm1d
+from sb3_contrib.crossq.policies import CrossQPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
-from torch import nn
+from torch import Tensor, nn
 
-from guiderail.agents.baselines.reinforcement import FromPixels, FromStates, ReinforcementSettings
-from guiderail.agents.baselines.visual import VisualSettings
-from guiderail.agents.core.training import Training
-from guiderail.agents.nn.torch_settings import one_thread
+from guiderail.agents.baselines.reinforcement import ReinforcementAgent, ReinforcementSettings
+from guiderail.agents.core.search import Log
 
 _RANDOM_STEPS = 2_000  # before the first update
-_REPLAY_BYTES = 1_000_000_000  # of images
+_REPLAY_BYTES = 1_000_000_000
 
 
 class SACSettings(ReinforcementSettings):
-    updates: int = 1
+    envs: PositiveInt = 4
+    updates: PositiveInt = 1
     """Gradient steps per step of all the environments."""
-    entropy: str | float = "auto"
+    entropy: str | float = "auto_0.1"
+    crossq: bool = False
+    """Batch normalisation in place of target networks, and an actor's step for every three."""
 
 
-class SAC(FromStates):
-    TUNED_AS = "sac"
-    settings: SACSettings
-    OUTPUT = nn.Tanh
-
-    @staticmethod
-    def _least_steps(settings: Any) -> int:
-        return int(2 * _RANDOM_STEPS / settings.budget_share)
-
-    def _algorithm(self, venv: VecEnv, **common: Any) -> BaseAlgorithm:
-        settings = self.settings
-        return sb3.SAC(
-            "MlpPolicy",
-            venv,
-            learning_starts=_RANDOM_STEPS,
-            batch_size=settings.batch_size,
-            gradient_steps=settings.updates,
-            ent_coef=settings.entropy,
-            policy_kwargs={"net_arch": list(settings.hidden)},
-            **common,
-        )
-
-    def _actor(self, model: Any) -> nn.Module:
-        return nn.Sequential(model.actor.latent_pi, model.actor.mu)
-
-
-class VisualSACSettings(VisualSettings):
-    envs: int = 16
-    discount: float = 0.99
-    updates: int = 1
-    entropy: str | float = "auto"
-    cost_penalty: float = 0.0
-
-
-class VisualSAC(FromPixels):
+class SAC(ReinforcementAgent):
     """The actor and the critics each train an encoder of their own."""
 
     TUNED_AS = "sac"
-    settings: VisualSACSettings
-    OUTPUT = nn.Tanh
+    FORMERLY = ("VisualSAC", "ObjectSAC")
+    CONTINUOUS = True
+    SEARCH = {
+        "learning_rate": Log(3e-4, 3e-3),
+        "discount": [0.9, 0.95, 0.97, 0.98, 0.99],
+        "cost_penalty": Log(1e-3, 10.0),
+        "penalty_growth": Log(1.0, 50.0),
+        "crossq": [False, True],
+        "history": (1, 4),
+        "changes": [False, True],
+    }
+    settings: SACSettings
+    ACTIVATION = nn.ReLU
 
     @staticmethod
     def _least_steps(settings: Any) -> int:
         return 2 * _RANDOM_STEPS
 
-    def fit(self, training: Training) -> None:
-        self.train(training)
+    def _algorithm(
+        self, venv: VecEnv, steps: int, policy: dict[str, Any], **common: Any
+    ) -> BaseAlgorithm:
+        settings, states = self.settings, bool(venv.observation_space.shape)
+        pair = 2 * flatdim(venv.observation_space) * (4 if states else 1)  # bytes of a transition
+        # CrossQ's paper halves Adam's momentum.
+        adam = {"fused": True, "betas": (0.5 if settings.crossq else 0.9, 0.999)}
+        algorithm: Any = CrossQ if settings.crossq else sb3.SAC
+        return algorithm(
+            CrossQPolicy if settings.crossq else "MlpPolicy" if states else "MultiInputPolicy",
+            venv,
+            buffer_size=max(min(steps, _REPLAY_BYTES // pair), 1),
+            learning_starts=_RANDOM_STEPS,
+            batch_size=settings.batch_size,
+            gradient_steps=settings.updates,
+            ent_coef=settings.entropy,
+            policy_kwargs=policy | {"net_arch": list(settings.hidden), "optimizer_kwargs": adam},
+            **common,
+        )
 
-    def train(self, training: Training) -> sb3.SAC:
-        settings = self.settings
-        count = min(settings.envs, training.budget.steps // 64)
-        with one_thread():
-            venv, steps = self._training_env(training, count)
-            model = sb3.SAC(
-                "MultiInputPolicy",
-                venv,
-                LinearSchedule(settings.learning_rate, 0.0, 1.0),
-                buffer_size=min(steps, _REPLAY_BYTES // (2 * flatdim(venv.observation_space))),
-                learning_starts=_RANDOM_STEPS,
-                batch_size=settings.batch_size,
-                gamma=settings.discount,
-                gradient_steps=settings.updates,
-                ent_coef=settings.entropy,
-                policy_kwargs={
-                    "features_extractor_class": lambda space: deepcopy(self.extractor),
-                    "net_arch": list(settings.hidden),
-                },
-                seed=self.problem.seed,
-                device="cpu",
-            )
-            self._learn(model, steps - steps % count, training)
-        actor = model.actor
-        self.extractor.load_state_dict(actor.features_extractor.state_dict())
-        self.head.load_state_dict(nn.Sequential(*actor.latent_pi, actor.mu).state_dict())
-        return model
+    def _actor(self, model: Any) -> dict[str, nn.Module]:
+        head = without_norms([*model.actor.latent_pi, model.actor.mu])
+        return {"encoder": model.actor.features_extractor, "head": head}
+
+    def _read(self, outputs: Tensor) -> Tensor:
+        return outputs.tanh()
+
+
+@torch.no_grad()
+def without_norms(layers: list[Any]) -> nn.Sequential:
+    """The same function. Once trained, a batch normalisation is part of the next linear layer."""
+    kept = []
+    for before, layer in zip([None, *layers], deepcopy(layers), strict=False):
+        if isinstance(norm := before, BatchRenorm1d):
+            statistics: Any = norm
+            slope = norm.scale / (statistics.ra_var + norm.eps).sqrt()
+            layer.bias += layer.weight @ (norm.bias - slope * statistics.ra_mean)
+            layer.weight *= slope
+        if not isinstance(layer, BatchRenorm1d):
+            kept.append(layer)
+    return nn.Sequential(*kept)

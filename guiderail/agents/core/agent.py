@@ -5,8 +5,11 @@ from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from gymnasium.spaces import Box
+
 from guiderail.agents.core.checkpoint import read_checkpoint, write_checkpoint
-from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.problem import Problem, problem_for
+from guiderail.agents.core.search import Space
 from guiderail.agents.core.settings import Settings, stored_form
 from guiderail.agents.core.training import Training, Use
 from guiderail.agents.tuned import tuned
@@ -24,7 +27,13 @@ class Agent(Batched):
     uses: ClassVar[frozenset[Use]] = frozenset()
     """What the runner must give it. It gets nothing else."""
     TUNED_AS: ClassVar[str] = ""
-    """The name under which `tuned.py` has its settings, if it is one of ours."""
+    """The name under which `tuned` has its settings, if it is one of ours."""
+    SEARCH: ClassVar[Space] = {}
+    """The settings that `guiderail tune` may change, and their ranges."""
+    CONTINUOUS: ClassVar[bool] = False
+    """Whether it takes continuous actions alone."""
+    FORMERLY: ClassVar[tuple[str, ...]] = ()
+    """The names that this very class has in checkpoints of earlier releases."""
     settings: Settings
     """A subclass with hyperparameters annotates this with its own kind of `Settings`."""
 
@@ -41,7 +50,17 @@ class Agent(Batched):
 
     @classmethod
     def _tuned(cls, task: str) -> Mapping[str, Any]:
-        return tuned(cls.TUNED_AS, task)
+        return found.settings if (found := tuned(cls.TUNED_AS, task)) else {}
+
+    @classmethod
+    def search_space(cls, problem: Problem) -> Space:
+        """`SEARCH`, unless the space depends on the task."""
+        return cls.SEARCH
+
+    @classmethod
+    def answers_to(cls, name: str) -> bool:
+        """Whether a checkpoint of a class of this name is its own."""
+        return name in (cls.__name__, *vars(cls).get("FORMERLY", ()))
 
     @classmethod
     def learns(cls) -> bool:
@@ -56,6 +75,12 @@ class Agent(Batched):
     @classmethod
     def check_suits(cls, task: Task) -> None:
         """Raise a `ValueError` that says why, if the task lacks what it needs."""
+        if cls.CONTINUOUS and not isinstance(problem_for(task, 0).action_space, Box):
+            raise ValueError(f"it needs continuous actions, and those of {task.name} are discrete")
+        if Use.TEACHER in cls.uses:
+            task.required("expert", "learning from a teacher")
+            if not task.budget.steps:
+                raise ValueError(f"the budget of {task.name} has no steps to be taught in")
         if Use.DEMONSTRATIONS in cls.uses:
             task.required("expert", "learning from demonstrations")
             if not task.budget.demonstrations:
@@ -99,7 +124,7 @@ class Agent(Batched):
     @classmethod
     def load(cls, path: Path, problem: Problem) -> Self:
         header, weights = read_checkpoint(path)
-        if (header["agent"], header["task"]) != (cls.__name__, problem.task):
+        if not cls.answers_to(header["agent"]) or header["task"] != problem.task:
             raise ValueError(
                 f"{path} holds {header['agent']} for {header['task']}, "
                 f"not {cls.__name__} for {problem.task}"

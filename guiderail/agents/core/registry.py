@@ -1,7 +1,7 @@
 """The agents by name, and which class serves which task."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TypeAlias
 
@@ -27,11 +27,13 @@ class Entry:
     several, the first that suits the problem."""
     tasks: tuple[str, ...] | None = None
     """None for every task."""
-    continuous: bool = False
-    """Whether it takes continuous actions alone."""
+    omitted: Mapping[str, str] = field(default_factory=dict)
+    """The tasks on which `bench` runs it only when asked by name, each with the reason."""
 
 
 AGENTS: dict[str, Entry] = {}
+ENCODERS: dict[str, tuple[Suits, str]] = {}
+"""What the baselines' setting `encoder` names: when each suits, and its module:Class."""
 COMMANDS: list[str] = []
 """Functions, as module:name under `guiderail.agents`, that a method adds to the command line."""
 
@@ -53,15 +55,8 @@ def has_masks(problem: Problem) -> bool:
     return isinstance(space := problem.observation_space, spaces.Dict) and "masks" in space.spaces
 
 
-def needs_memory(problem: Problem) -> bool:
-    """From images and a position for each entry of the action, which is its velocity."""
-    space = problem.observation_space
-    if not (problem.long_memory and isinstance(space, spaces.Dict)):
-        return False
-    return (
-        "proprioception" in space.spaces
-        and space["proprioception"].shape == problem.action_space.shape
-    )
+def on_a_grid(problem: Problem) -> bool:
+    return has_images(problem) and isinstance(problem.action_space, spaces.Discrete)
 
 
 def agents_for(task: str) -> list[str]:
@@ -77,8 +72,6 @@ def agent_class(name: str, task: Task | str) -> type[Agent]:
     entry = AGENTS[check_choice("agent", name, agents_for(task.name))]
     if not isinstance(target := entry.target, str):
         problem = problem_for(task, 0)
-        if entry.continuous and not isinstance(problem.action_space, spaces.Box):
-            raise ValueError(f"it needs continuous actions, and those of {task.name} are discrete")
         target = next(each for suits, each in target.items() if suits(problem))
     return resolve_name(f"guiderail.agents.{target}")
 

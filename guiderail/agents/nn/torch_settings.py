@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch.distributions import Distribution
 
 
 @contextmanager
@@ -22,3 +23,14 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]), one_thread():
         torch.manual_seed(seed)
         yield
+
+
+@contextmanager
+def unchecked_distributions() -> Iterator[None]:
+    """Checking a distribution's arguments takes longer than a small network's layers do."""
+    checked = Distribution._validate_args
+    Distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        Distribution.set_default_validate_args(checked)

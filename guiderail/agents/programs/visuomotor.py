@@ -1,52 +1,29 @@
 """The end-to-end network: from pictures and joint angles to velocities, with a memory."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from guiderail.agents.nn.keypoints import Keypoints
 from guiderail.agents.nn.loop import train
-from guiderail.agents.nn.normaliser import Normaliser
+from guiderail.agents.nn.policy import Loss, PolicyNetwork, truncated_losses
 from guiderail.agents.nn.torch_settings import one_thread, seeded
-from guiderail.agents.nn.vision import spatial_softmax
 from guiderail.agents.programs.laws import Motion
-from guiderail.arrays import Array, Floats
+from guiderail.arrays import Array, Floats, take
 
-Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
-"""From the outputs and the targets of some steps, each (n, ·), to one number."""
-
-_MAPS = 12
-_BATCH, _CHUNK = 384, 128  # steps in an update, and images that are convolved at once
-_TICK = 0.01  # of the clock, at each step
+_BATCH, _CHUNK = 384, 128  # steps in an update, and in one part of a saliency
 
 
 class Visuomotor(nn.Module):
     """Convolutions find keypoints. With the joint angles and a clock, those feed a GRU."""
 
-    RENAMED = {"eye": "encoder", "mean": "normaliser.mean", "spread": "normaliser.spread"}
-
     def __init__(self, joints: int, outputs: int, hidden: int = 128) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(
-            nn.Conv2d(3, 8, 4, stride=2, padding=1, padding_mode="replicate"),
-            nn.ReLU(),
-            nn.Conv2d(8, _MAPS, 4, stride=2, padding=1, padding_mode="replicate"),
-        )
-        self.memory = nn.GRU(2 * _MAPS + 2 * joints + 1, hidden, batch_first=True)
-        self.head = nn.Sequential(
-            nn.Linear(hidden + joints, hidden), nn.SiLU(), nn.Linear(hidden, outputs)
-        )
-        self.skip = nn.Linear(joints, outputs, bias=False)  # a proportional law's own term
-        nn.init.zeros_(self.skip.weight)
-        self.normaliser = Normaliser((joints,))
-
-    def keypoints(self, images: Tensor) -> Tensor:
-        """Where each feature is, (n, 2·maps), in images of (n, height, width, 3) from 0 to 255."""
-        return spatial_softmax(self.encoder(images.permute(0, 3, 1, 2) / 32 - 4), 2)
+        self._sizes = [hidden, joints, 1]
+        self.policy = PolicyNetwork(Keypoints(joints), outputs, [hidden], memory=hidden, cell="gru")
 
     def forward(
         self, images: Tensor, angles: Tensor, state: Tensor | None = None
@@ -55,20 +32,14 @@ class Visuomotor(nn.Module):
 
         A row of zeros in `state` starts an episode.
         """
-        seen = torch.cat([self.keypoints(part) for part in images.flatten(0, 1).split(_CHUNK)])
-        pose = self.normaliser(angles)
-        state = self.blank(len(pose)) if state is None else state
-        hidden, last, age = state.split([self.memory.hidden_size, pose.shape[2], 1], dim=1)
-        last, ages = torch.where(age > 0, last, pose[:, 0]), age + 1 + torch.arange(pose.shape[1])
-        clock = _TICK * ages[..., None] - 2
-        moves = 5 * pose.diff(dim=1, prepend=last[:, None])  # scaled to about one
-        inputs = torch.cat([seen.unflatten(0, pose.shape[:2]), pose, moves, clock], dim=2)
-        memories, hidden = self.memory(inputs, hidden[None].contiguous())
-        outputs = self.head(torch.cat([memories, pose], dim=2)) + self.skip(pose)
-        return outputs, torch.hstack([hidden[0], pose[:, -1], ages[:, -1:]])
+        state = self.blank(len(angles)) if state is None else state
+        hidden, last, age = state.split(self._sizes, dim=1)
+        inputs = _inputs(images, angles, torch.where(age > 0, last, angles[:, 0]), age)
+        outputs, hidden = self.policy.unroll(inputs, hidden)
+        return outputs, torch.hstack([hidden, angles[:, -1], age + angles.shape[1]])
 
     def blank(self, batch_size: int) -> Tensor:
-        return torch.zeros(batch_size, self.memory.hidden_size + self.skip.in_features + 1)
+        return torch.zeros(batch_size, sum(self._sizes))
 
     def learn(
         self,
@@ -82,36 +53,16 @@ class Visuomotor(nn.Module):
         stretch: int = 48,
         progress: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """Each of the first three has an array per demonstration, and a row per step.
-
-        Several demonstrations are played at once, a `stretch` of steps at a time. Each keeps its
-        memory, but the gradient ends with the stretch.
-        """
-        every = torch.tensor(np.concatenate(angles))
-        self.normaliser.set(every.mean(dim=0), every.std(dim=0).max())
-        cut = [
-            list(zip(*(torch.tensor(each).split(stretch) for each in episode), strict=True))
-            for episode in zip(images, angles, targets, strict=True)
-        ]
-        count = min(max(_BATCH // stretch, 1), len(cut))
-        lanes: list[list[tuple[Tensor, ...]]] = [[] for _ in range(count)]
-        state = self.blank(len(lanes))
-
-        def next_stretch(_: float) -> list[Tensor]:
-            nonlocal state
-            for number, lane in enumerate(lanes):
-                if not lane:
-                    lane += cut[int(torch.randint(len(cut), ()))]
-                    state[number] = 0
-            stretches = list(zip(*(lane.pop(0) for lane in lanes), strict=True))
-            seen, poses, wanted = (pad_sequence(list(each), True) for each in stretches)
-            real = pad_sequence([torch.ones(len(each), dtype=torch.bool) for each in stretches[0]])
-            outputs, after = self(seen, poses.float(), state)
-            state = after.detach().clone()
-            return [loss(outputs[real.T], wanted[real.T].float())]
-
+        """Each of the first three has an array per demonstration, and a row per step."""
+        episodes = []
+        for episode in zip(images, angles, targets, strict=True):
+            seen, poses, wanted = map(torch.tensor, episode)
+            inputs = _inputs(seen[None], poses.float()[None], poses.float()[:1], torch.zeros(1, 1))
+            episodes.append((take(inputs, 0), wanted.float()))
+        self.policy.encoder.adapt({"told": torch.cat([inputs["told"] for inputs, _ in episodes])})
+        losses = truncated_losses(self.policy, episodes, loss, _BATCH, stretch)
         optimiser = torch.optim.AdamW(self.parameters(), rate, fused=True)
-        train(optimiser, updates, next_stretch, progress, clip=1.0)
+        train(optimiser, updates, lambda _: [next(losses)], progress, clip=1.0)
 
     def saliency(self, images: Array, angles: Floats) -> Floats:
         """How much each pixel of an episode matters to the outputs, (steps, height, width).
@@ -129,6 +80,15 @@ class Visuomotor(nn.Module):
                 maps.append((gradient * contrast)[0].abs().sum(dim=3))
                 state = state.detach()
         return torch.cat(maps).numpy()
+
+
+def _inputs(images: Tensor, angles: Tensor, last: Tensor, age: Tensor) -> dict[str, Tensor]:
+    """For `Keypoints`, of steps that follow the angles `last`, and `age` earlier steps."""
+    before, ages = (
+        torch.hstack([last[:, None], angles[:, :-1]]),
+        age + torch.arange(angles.shape[1]),
+    )
+    return {"frames": images[:, :, None], "told": torch.dstack([before, angles, ages])}
 
 
 def check_images(images: ArrayLike, steps: int | None = None) -> Array:

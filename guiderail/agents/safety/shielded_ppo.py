@@ -5,10 +5,10 @@ from copy import copy
 from typing import Any
 
 import gymnasium as gym
-from pydantic import BaseModel
 
-from guiderail.agents.baselines.ppo import PPO, PPOSettings, VisualPPO, VisualPPOSettings
+from guiderail.agents.baselines.ppo import PPO, PPOSettings
 from guiderail.agents.core.agent import Agent
+from guiderail.agents.core.search import Log
 from guiderail.agents.core.training import Use
 from guiderail.agents.safety.backups import BACKUPS, Backup
 from guiderail.agents.safety.shield import check_conditions, shield
@@ -18,17 +18,10 @@ from guiderail.tasks import task_named
 from guiderail.tasks.core.task import Task
 
 
-class _Penalty(BaseModel):
+class ShieldedSettings(PPOSettings):
+    cost_penalty: float = 0.0
     correction_penalty: float = 0.0
     """Reward lost per unit of correction. Without it, nothing teaches a policy to do without."""
-
-
-class ShieldedSettings(PPOSettings, _Penalty):
-    pass
-
-
-class ShieldedVisualSettings(VisualPPOSettings, _Penalty):
-    pass
 
 
 class _TrainingShield(gym.vector.VectorWrapper):
@@ -50,13 +43,19 @@ class _TrainingShield(gym.vector.VectorWrapper):
         return observations, rewards - self._penalty * safe.correction, terminated, truncated, info
 
 
-class _Shielded(Agent):
+class ShieldedPPO(PPO):
     uses = frozenset({Use.REWARD, Use.MODEL, Use.COST, Use.TRUE_STATE})
-    settings: Any
+    TUNED_AS = "ppo-shielded"
+    FORMERLY = ("ShieldedVisualPPO",)
+    SEARCH = {name: span for name, span in PPO.SEARCH.items() if "penalty" not in name} | {
+        "correction_penalty": Log(0.1, 10.0)
+    }
+    settings: ShieldedSettings
     _simulation: Simulation | None = None
 
     @classmethod
     def check_suits(cls, task: Task) -> None:
+        super().check_suits(task)
         with closing(gym.make(task.env_id, **task.env_options)) as env:
             check_conditions(env.get_wrapper_attr("simulation"))
 
@@ -76,7 +75,7 @@ class _Shielded(Agent):
     def act(self, observations: Tree, starting: Mask) -> Array:
         if self._simulation is None:
             raise ValueError("the shield reads true state: call watching(env.unwrapped.simulation)")
-        proposed = super().act(observations, starting)  # type: ignore[safe-super]
+        proposed = super().act(observations, starting)
         return shield(self._backup, self._simulation.truth(), proposed).actions
 
     def explain(self) -> str:
@@ -85,13 +84,3 @@ class _Shielded(Agent):
             "A shield, which alone reads the true state, moves any action that could lead to a "
             "broken limit."
         )
-
-
-class ShieldedPPO(_Shielded, PPO):
-    TUNED_AS = "ppo-shielded"
-    settings: ShieldedSettings
-
-
-class ShieldedVisualPPO(_Shielded, VisualPPO):
-    TUNED_AS = "ppo-shielded"
-    settings: ShieldedVisualSettings

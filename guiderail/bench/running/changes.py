@@ -31,7 +31,7 @@ def options_set(task: Task, settings: Iterable[str]) -> dict[str, Any]:
             inner[key] = {} if inner.get(key) is None else inner[key]
             if not isinstance(inner := inner[key], dict):
                 raise ValueError(f"--set {name}: {key} is {inner!r}, which has no entries")
-        inner[last] = _value(text)
+        inner[last] = parsed(text)
         changed[keys[0]] = options[keys[0]]
     return changed
 
@@ -53,7 +53,7 @@ def changed_options(task: Task, settings: Iterable[str] | None) -> str:
     return json.dumps(changes, sort_keys=True)
 
 
-def _value(text: str) -> Any:
+def parsed(text: str) -> Any:
     """10 and 10.0 are one value, so that they share a board."""
     try:
         return json.loads(text, parse_float=lambda x: int(v) if (v := float(x)).is_integer() else v)

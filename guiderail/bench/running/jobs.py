@@ -4,7 +4,7 @@ import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.problem import problem_for
 from guiderail.agents.core.registry import agent_class, check_suits
-from guiderail.agents.core.settings import same_settings, stored_form
+from guiderail.agents.core.settings import Settings, same_settings, stored_form
 from guiderail.bench.running.isolation import isolated
 from guiderail.bench.running.loading import check_remembers
 from guiderail.bench.running.results import Result, checkpoint_path, read_result, result_path
 from guiderail.bench.running.run import run
+from guiderail.bench.running.tensorboard import logging_to
+from guiderail.bench.running.variants import Variant, variant_of
 from guiderail.bench.running.workers import Progress
 from guiderail.files import replacing
 from guiderail.sources import own_digest, source_digest
@@ -63,11 +65,15 @@ class Job:
     quick: bool = False
     changes: str = "{}"
     """To the task's options, as `changed_options` gives them."""
+    variant: Variant = field(default_factory=Variant)
+    log: Path | None = None
+    """The folder of all runs' TensorBoard files."""
     source: str = field(default_factory=own_digest)
     """Which Guiderail asked for it."""
 
     def __str__(self) -> str:
-        return f"{self.task.name}, {self.agent}, seed {self.seed}"
+        variant = f" ({self.variant.name})" * bool(self.variant.name)
+        return f"{self.task.name}, {self.agent}{variant}, seed {self.seed}"
 
     @property
     def task(self) -> Task:
@@ -79,7 +85,16 @@ class Job:
 
     @property
     def path(self) -> Path:
-        return result_path(self.folder, self.task.name, self.agent, self.seed, self.changes)
+        return result_path(
+            self.folder, self.task.name, self.agent, self.seed, self.changes, self.variant.name
+        )
+
+    def varied(self, assignments: list[str] | None, tuned: Path | None) -> "Job":
+        """Under `--setting` and `--tuned`, and with the tuning that its settings had."""
+        try:
+            return replace(self, variant=variant_of(self.agent, self.task, assignments, tuned))
+        except ValueError as error:
+            raise ValueError(f"for {self.agent} on {self.task.name}, {error}") from None
 
     def is_done(self) -> bool:
         """Whether this very run is stored. Raises if running it would replace a different one.
@@ -91,7 +106,7 @@ class Job:
         stored, task = read_result(self.path), self.task.quick() if self.quick else self.task
         if stored.quick and not self.quick:
             return False
-        settings = stored_form(self.kind.default_settings(task.name))
+        settings = stored_form(self.variant.of(self.kind, task))
         differences = {
             "a full run": stored.quick != self.quick,
             "another run": (stored.task, stored.agent, stored.seed)
@@ -118,11 +133,16 @@ class Job:
                 f"this worker's Guiderail has other code ({own_digest()}) than the command's "
                 f"({self.source}); install the same commit on both"
             )
-        kind = self.kind
-        with isolated(self.seed), TemporaryDirectory() as scratch:
-            agent, checkpoint = kind(problem_for(self.task, self.seed)), Path(scratch, "agent.npz")
+        kind, task = self.kind, self.task
+        log = self.log and self.log / self.path.relative_to(self.folder).with_suffix("")
+        with logging_to(log) as listener, isolated(self.seed), TemporaryDirectory() as scratch:
+            agent = kind(problem_for(task, self.seed), *self._settings())
             with _noticing() as notices:
-                result = run(agent, self.agent, self.task, quick=self.quick, progress=progress)
+                result = run(
+                    agent, self.agent, task, quick=self.quick, progress=progress, listener=listener
+                )
+            about = {"variant": self.variant.name, "tuning": self.variant.tuning}
+            result, checkpoint = result.model_copy(update=about), Path(scratch, "agent.npz")
             notice = "".join(f"\nNotice: {each}" for each in notices[:1])
             try:
                 agent.save(checkpoint)
@@ -130,6 +150,10 @@ class Job:
             except Exception as error:  # the scores stand without it
                 remark = f"without a checkpoint, as save() raised {type(error).__name__}: {error}"
                 return Finished(result, None, remark + notice)
+
+    def _settings(self) -> list[Settings]:
+        """None are passed for the defaults: a user's constructor may not take any."""
+        return [self.variant.of(self.kind, self.task)] if self.variant.name else []
 
     def store(self, finished: Finished) -> None:
         """Both files are written before either takes its place, and the result goes last."""
@@ -152,9 +176,10 @@ class Job:
             return kind.load(checkpoint, problem)
         if kind.learns():
             same = " with the same --set" * (self.changes != "{}")
+            same += " with the same settings" * bool(self.variant.name)
             raise ValueError(
                 f"{self.agent} has to be fitted first, and there is no {checkpoint}; run "
                 f"`guiderail bench {self.task_name} --agent {self.agent}`{same}, or point "
                 "--runs at one"
             )
-        return kind(problem)
+        return kind(problem, *self._settings())

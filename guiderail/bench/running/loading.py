@@ -50,7 +50,7 @@ def check_remembers(kind: type[Agent]) -> None:
 def _ours(class_name: str, task: Task, names: list[str]) -> type[Agent]:
     for name in names:
         with suppress(ValueError):  # it does not suit the task
-            if not is_outside(name) and (kind := agent_class(name, task)).__name__ == class_name:
+            if not is_outside(name) and (kind := agent_class(name, task)).answers_to(class_name):
                 return kind
     raise ValueError(
         f"this is of {class_name!r}, and a file may not choose what code runs; if you trust it, "

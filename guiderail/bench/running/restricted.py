@@ -8,46 +8,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from guiderail.agents.core.training import Demonstration, Use
-from guiderail.arrays import Array, Floats, Tree
+from guiderail.arrays import Array, Tree
+from guiderail.bench.running.counter import BudgetCounter, BudgetError
 from guiderail.envs import VectorEnv
+from guiderail.envs.core.wrapping import of_the_step
 from guiderail.tasks.core.demonstrations import demonstrations
+from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.seeds import Stream, episode_seeds
-from guiderail.tasks.core.task import Budget, Task
-
-_CURVE_POINTS = 50
-
-
-class BudgetError(RuntimeError):
-    """An agent asked for more than the task allows, or for something that it did not declare."""
-
-
-class BudgetCounter:
-    """Counts steps against the budget, and notes the return of each training episode."""
-
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
-        self.steps = 0
-        self.demonstrations = 0
-        self._returns: list[tuple[int, float]] = []
-
-    def spend(self, steps: int) -> None:
-        if self.steps + steps > self.budget.steps:
-            raise BudgetError(f"the budget of {self.budget.steps:,} environment steps is spent")
-        self.steps += steps
-
-    def note(self, returns: Floats) -> None:
-        self._returns += [(self.steps, value) for value in returns.tolist()]
-
-    def curve(self) -> list[tuple[int, float]]:
-        """Pairs of steps and the mean return of the episodes that ended since the pair before."""
-        if not self._returns:
-            return []
-        steps, returns = np.array(self._returns).T
-        bins = np.ceil(steps * _CURVE_POINTS / self.steps)
-        return [
-            (int(steps[bins == b].max()), round(returns[bins == b].mean().item(), 4))
-            for b in np.unique(bins)
-        ]
+from guiderail.tasks.core.task import Task
 
 
 class RestrictedEnvs(gym.vector.VectorEnv):
@@ -59,12 +27,13 @@ class RestrictedEnvs(gym.vector.VectorEnv):
 
     def __init__(
         self,
-        envs: gym.vector.VectorEnv,
+        envs: VectorEnv,
         uses: frozenset[Use],
         counter: BudgetCounter,
         next_seeds: Callable[[], Any],
         *,
         training: bool,
+        teacher: Expert | None,
     ) -> None:
         self.num_envs, self.metadata = envs.num_envs, dict(envs.metadata)
         self.observation_space, self.action_space = envs.observation_space, envs.action_space
@@ -73,34 +42,45 @@ class RestrictedEnvs(gym.vector.VectorEnv):
         shown = {"final_obs", "final_info"}
         shown |= {"cost"} if Use.COST in uses else set()
         shown |= {"is_success"} if Use.REWARD in uses else set()
-        returns = np.zeros(self.num_envs)
+        shown |= {f"_{key}" for key in shown}
+        returns, costs = np.zeros((2, self.num_envs))
 
-        def declared(info: dict[str, Any]) -> dict[str, Any]:
+        def only_shown(info: dict[str, Any]) -> dict[str, Any]:
             return {
-                key: declared(value) if isinstance(value, dict) else value
+                key: only_shown(value) if isinstance(value, dict) else value
                 for key, value in info.items()
-                if key.removeprefix("_") in shown
+                if key in shown
             }
 
-        def truth() -> dict[str, Any]:
-            return {"truth": cast(VectorEnv, envs).truth()} if Use.TRUE_STATE in uses else {}
+        def declared(info: dict[str, Any]) -> dict[str, Any]:
+            info = only_shown(info)
+            if Use.TRUE_STATE in uses:
+                info["truth"] = envs.truth()
+            if teacher:
+                info["teacher"] = np.array(teacher.act(envs.simulation))
+            return info
 
         def reset() -> tuple[Tree, dict[str, Any]]:
-            returns[:] = 0
+            returns[:] = costs[:] = 0
             observations, info = envs.reset(seed=next_seeds())
-            return observations, declared(info) | truth()
+            return observations, declared(info)
 
         def step(actions: Array) -> tuple[Tree, Array, Array, Array, dict[str, Any]]:
             counter.spend(envs.num_envs)
             observations, rewards, terminated, truncated, info = envs.step(actions)
+            cost = of_the_step(info, "cost")
+            counter.cost += cost.sum().item()
             returns[:] += rewards
-            ended = terminated | truncated
-            if training:
-                counter.note(returns[ended])
-            returns[ended] = 0
+            costs[:] += cost
+            if (ended := info.get("_final_info")) is not None:
+                if training:
+                    counter.note(
+                        returns[ended], costs[ended], of_the_step(info, "is_success")[ended]
+                    )
+                returns[ended] = costs[ended] = 0
             if Use.REWARD not in uses:
                 rewards = np.full(envs.num_envs, np.nan)
-            return observations, rewards, terminated, truncated, declared(info) | truth()
+            return observations, rewards, terminated, truncated, declared(info)
 
         self._reset, self._step = reset, step
 
@@ -129,6 +109,7 @@ class RestrictedTraining:
     ) -> None:
         self.budget = task.budget
         self.progress = progress
+        self.log = counter.log
         self._task, self._seed, self._uses, self._counter = task, seed, uses, counter
         self._resets = self._labellings = 0
 
@@ -151,7 +132,15 @@ class RestrictedTraining:
             **task.env_options,
         )
         training = not (validation or practice)
-        return RestrictedEnvs(envs, self._uses, self._counter, next_seeds, training=training)
+        teacher = task.required("expert", "a teacher") if Use.TEACHER in self._uses else None
+        return RestrictedEnvs(
+            cast(VectorEnv, envs),
+            self._uses,
+            self._counter,
+            next_seeds,
+            training=training,
+            teacher=teacher,
+        )
 
     def labelled(self, count: int) -> Tree:
         if Use.LABELS not in self._uses:

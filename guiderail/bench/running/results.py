@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from guiderail.agents.core.training import Use
+from guiderail.agents.tuned import Tuning
 from guiderail.envs.core.parameters import SPLITS
 from guiderail.files import read_model
 from guiderail.tasks.core.counterexample import Actions, stored_options
@@ -36,6 +37,8 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     ranks_on: Literal["safe_success", "structure_skill"] | None = None
     """None in a result from before there was a structure skill."""
     agent: str
+    variant: str = ""
+    """What sets its settings apart from the agent's defaults."""
     seed: int
     uses: list[Use]
     quick: bool
@@ -45,11 +48,19 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     budget: dict[str, int]
     settings: dict[str, Any]
     versions: dict[str, str]
+    tuning: Tuning | None = None
     curve: list[tuple[int, float]]
+    training_cost: float | None = None
+    cost_curve: list[tuple[int, float]] = []
     explanation: str
     splits: dict[str, dict[str, Annotated[list[bool | FiniteFloat], Field(min_length=1)]]]
     structure: dict[str, float]
     episode: Replay | None = None
+
+    @property
+    def entrant(self) -> str:
+        """The name of its row."""
+        return f"{self.agent} ({self.variant})" if self.variant else self.agent
 
     @property
     def env_options(self) -> dict[str, Any]:
@@ -78,10 +89,17 @@ class Result(BaseModel, frozen=True, ser_json_inf_nan="constants"):
         return self
 
 
-def result_path(folder: Path, task: str, agent: str, seed: int, changes: str = "{}") -> Path:
-    """Runs under `changes` to the task's options, as JSON, have a folder of their own."""
-    task += f"+{sha256(changes.encode()).hexdigest()[:8]}" * (changes != "{}")
-    return folder / task / agent.replace(":", ".") / f"seed-{seed}.json"
+def result_path(
+    folder: Path, task: str, agent: str, seed: int, changes: str = "{}", variant: str = ""
+) -> Path:
+    """`changes` to the task's options, as JSON, and a `variant` each have a folder of their own."""
+    task += _suffix(changes) * (changes != "{}")
+    agent = agent.replace(":", ".") + _suffix(variant) * bool(variant)
+    return folder / task / agent / f"seed-{seed}.json"
+
+
+def _suffix(text: str) -> str:
+    return f"+{sha256(text.encode()).hexdigest()[:8]}"
 
 
 def checkpoint_path(result: Path) -> Path:

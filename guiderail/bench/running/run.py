@@ -15,7 +15,8 @@ from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.settings import stored_form
 from guiderail.agents.core.training import Use
 from guiderail.arrays import Array
-from guiderail.bench.running.restricted import BudgetCounter, BudgetError, RestrictedTraining
+from guiderail.bench.running.counter import BudgetCounter, BudgetError, Listener
+from guiderail.bench.running.restricted import RestrictedTraining
 from guiderail.bench.running.results import Replay, Result
 from guiderail.bench.running.workers import Progress
 from guiderail.envs.core.parameters import SPLITS
@@ -30,16 +31,27 @@ from guiderail.tasks.core.registry import task_digest
 from guiderail.tasks.core.seeds import Stream, episode_seeds
 from guiderail.tasks.core.task import Task
 
-_LIBRARIES = ("guiderail", "mujoco", "gymnasium", "numpy", "torch", "stable-baselines3")
+_LIBRARIES = (
+    "guiderail",
+    "mujoco",
+    "gymnasium",
+    "numpy",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+)
 
 
 def fit(
-    agent: Agent, task: Task, progress: Callable[[float], None] = lambda _: None
+    agent: Agent,
+    task: Task,
+    progress: Callable[[float], None] = lambda _: None,
+    listener: Listener = lambda *_: None,
 ) -> BudgetCounter:
     """Let an agent learn from what it declares, and return what it spent."""
     if isinstance(agent, Privileged) and Use.TRUE_STATE not in agent.uses:
         raise BudgetError("the agent has a `watching` method but does not declare true state")
-    counter, seed = BudgetCounter(task.budget), agent.problem.seed
+    counter, seed = BudgetCounter(task.budget, listener), agent.problem.seed
     agent.fit(RestrictedTraining(task.for_run(seed), seed, agent.uses, counter, progress))
     return counter
 
@@ -51,6 +63,7 @@ def run(
     *,
     quick: bool = False,
     progress: Progress = lambda *_: None,
+    listener: Listener = lambda *_: None,
 ) -> Result:
     """Fit and score a new agent, on one thread. Its problem's seed is the run's."""
     # Before any work: settings that cannot be stored stop it now, and no later edit is recorded.
@@ -58,7 +71,7 @@ def run(
     options = stored_options(task.env_options)
     task = (task.quick() if quick else task).for_run(agent.problem.seed)
     started = time.process_time()  # which other work on the machine does not stretch
-    counter = fit(agent, task, partial(progress, "fitting"))
+    counter = fit(agent, task, partial(progress, "fitting"), listener)
     fit_seconds = time.process_time() - started
 
     seeds = episode_seeds(agent.problem.seed, Stream.EVALUATION, task.episodes)
@@ -66,6 +79,7 @@ def run(
     for split in SPLITS:
         advance = partial(progress, split)
         splits[split] = score(agent, task, seeds, advance, preparing.append, split=split, threads=1)
+        counter.log({f"{split}/{key}": values.mean() for key, values in splits[split].items()})
 
     # One more episode, so that an agent which learns as it acts explains a whole one.
     episode = first_eval_episode(agent, task, agent.problem.seed)
@@ -86,6 +100,8 @@ def run(
         settings=settings,
         versions=versions,
         curve=counter.curve(),
+        training_cost=counter.cost,
+        cost_curve=counter.curve(of_cost=True),
         explanation=_explanation(agent),
         splits={
             split: {

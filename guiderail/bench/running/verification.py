@@ -77,8 +77,8 @@ def compare(stored: Result, rerun: Result) -> Verification:
             differing = ~np.isclose(np.array(values, float), again, TOLERANCE, TOLERANCE)
             then, now = np.mean([values, again], axis=1).tolist()
             comparisons.append(ScoreChange(split, score, then, now, differing.sum(), len(values)))
-    for name in ("uses", "env_steps", "demonstrations", "budget", "env_options"):
-        if (then := getattr(stored, name)) != (now := getattr(rerun, name)):
+    for name in ("uses", "env_steps", "demonstrations", "budget", "env_options", "training_cost"):
+        if (then := getattr(stored, name)) not in (None, now := getattr(rerun, name)):
             claims.append(f"{name}: {then}, and now {now}")
     for name, value in stored.structure.items():
         if not np.isclose(

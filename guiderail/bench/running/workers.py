@@ -4,11 +4,11 @@ import os
 import signal
 import sys
 import traceback
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from multiprocessing import get_context, parent_process
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -61,27 +61,32 @@ def attempt(work: Work, progress: Progress = lambda *_: None) -> Any:
         return RunFailure.of(error)
 
 
-def in_this_process(works: Sequence[Work], listener: Listener) -> Outcomes:
+def in_this_process(works: Iterable[Work], listener: Listener) -> Outcomes:
     for index, work in enumerate(works):
         yield index, attempt(work, partial(listener, index))
 
 
-def in_processes(works: Sequence[Work], listener: Listener, count: int) -> Outcomes:
-    """A worker that dies takes only its own work with it, which a process pool cannot promise."""
-    context, waiting = get_context("spawn"), deque(range(len(works)))
+def in_processes(works: Iterable[Work], listener: Listener, count: int) -> Outcomes:
+    """A worker that dies takes only its own work with it, which a process pool cannot promise.
+
+    Each work is taken only when a worker is free for it.
+    """
+    context, waiting = get_context("spawn"), enumerate(works)
     workers: dict[Any, Any] = {}
     busy: dict[Any, int] = {}
     try:
-        while waiting or busy:
-            while waiting and len(busy) < min(count, MOST_PROCESSES):
+        while True:
+            for index, work in islice(waiting, min(count, MOST_PROCESSES) - len(busy)):
                 free = (pipe for pipe in workers if pipe not in busy and workers[pipe].is_alive())
                 if (idle := next(free, None)) is None:
                     idle, theirs = context.Pipe()
                     workers[idle] = context.Process(target=_serve, args=(theirs, sources.pins()))
                     workers[idle].start()
                     theirs.close()
-                busy[idle] = waiting.popleft()
-                idle.send(works[busy[idle]])
+                busy[idle] = index
+                idle.send(work)
+            if not busy:
+                return
             for pipe in wait(list(busy)):
                 message = _receive(pipe, workers[pipe])
                 if isinstance(message, _Advance):

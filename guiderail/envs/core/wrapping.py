@@ -62,3 +62,10 @@ def freeze(wrapper: Any) -> Any:
         if switch in dir(wrapper):  # not `hasattr`, which SB3's wrappers pass on to the next
             setattr(wrapper, switch, False)
     return wrapper
+
+
+def of_the_step(info: dict[str, Any], key: str) -> Array:
+    """An entry of a step's info. Where an episode ended, the info itself is of the next one."""
+    if "final_info" not in info:
+        return info[key]
+    return np.where(info["_final_info"], info["final_info"][key], info[key])

@@ -69,6 +69,8 @@ class OneByOne(Adapted):
 
 
 def adapt(given: Any) -> Adapted:
+    if hasattr(type(given), "pretrained_policy"):
+        given = given.pretrained_policy
     if isinstance(given, Adapted):
         return given
     if hasattr(given, "get_vec_normalize_env"):

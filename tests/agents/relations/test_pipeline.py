@@ -8,7 +8,8 @@ import guiderail
 from guiderail.agents import relations as r
 from guiderail.agents.core.training import Demonstration, Use
 from guiderail.agents.relations.baselines import _summary
-from guiderail.bench.running.restricted import BudgetCounter, BudgetError, RestrictedTraining
+from guiderail.bench.running.counter import BudgetCounter, BudgetError
+from guiderail.bench.running.restricted import RestrictedTraining
 from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
 from guiderail.tasks import TASKS
 
