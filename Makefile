@@ -60,6 +60,7 @@ speed: $(INSTALLED) .peers/installed
 	$(BIN)/python benchmarks/cartpole.py .peers/bin/python
 	$(BIN)/python benchmarks/constraints.py
 	$(BIN)/python benchmarks/conditions.py
+	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/cutting.py
 	$(BIN)/python benchmarks/liquids.py .peers/bin/python

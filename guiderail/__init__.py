@@ -31,6 +31,7 @@ from guiderail.tasks.core.task import Budget, Task
 
 if TYPE_CHECKING:
     from gymnasium.vector import VectorEnv
+    from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.vec_env import VecEnv
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "falsify",
     "load_agent",
     "load_scene",
+    "make_sb3_callback",
     "make_sb3_env",
     "register_task",
     "specification",
@@ -87,3 +89,10 @@ def make_sb3_env(
 
     task = resolve(env_id, **options)
     return sb3.make(task.env_id, num_envs, seed, wrap, **task.env_options)
+
+
+def make_sb3_callback() -> "BaseCallback":
+    """For `model.learn`: logs the episodes' cost and safe success to Stable-Baselines3's logger."""
+    from guiderail.envs.core import sb3
+
+    return sb3.SafetyLogger()

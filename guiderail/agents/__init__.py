@@ -72,21 +72,25 @@ AGENTS |= {
         "Learns the constraint from its own motion and wipes in its null space",
         "constraints.null_space:NullSpace",
         _WIPING,
+        role="method",
     ),
     "surface": Entry(
         "Learns a curved constraint as it wipes",
         "constraints.surface_agent:SurfaceWiper",
         _CURVED,
+        role="method",
     ),
     "constraint-aware": Entry(
         "Learns the strokes from demonstrations on many surfaces, and carries them to a new one",
         "constraints.constraint_aware:ConstraintAware",
         _CURVED,
+        role="method",
     ),
     "ppo-projected": Entry(
         "PPO whose actions are projected onto a constraint learned on the spot",
         "constraints.projected_ppo:ProjectedPPO",
         _WIPING,
+        role="method",
     ),
     "sdn": Entry(
         "A switching density network: control laws and a gate, from the demonstrations",
@@ -95,6 +99,7 @@ AGENTS |= {
             has_images: "programs.recurrent_switching:RecurrentSwitching",
         },
         (*_PENDULUM, *_SUITCASE, *_INSPECT),
+        role="method",
     ),
     "mdn": Entry(
         "A mixture density network",
@@ -105,16 +110,19 @@ AGENTS |= {
         "Writes one demonstration down as a program, and finds its goals by sight",
         "programs.agent:Programmed",
         _INSPECT,
+        role="method",
     ),
     "perceptor": Entry(
         "Learns from reward to see the symbols that a fixed program acts on",
         "perceptors.agents:Perceiving",
         _FROM_PIXELS,
+        role="method",
     ),
     "perceptor-dynamics": Entry(
         "A perceptor whose symbols must also follow the program's model",
         "perceptors.agents:PerceivingDynamics",
         _CARTPOLE,
+        role="method",
     ),
     "reinforce": Entry(
         "The perceptor's network and update, straight to actions",
@@ -128,11 +136,13 @@ AGENTS |= {
         "Mixes, and finds the liquid in which a coarse simulator's stick meets the same drag",
         "liquids.agents:Calibrator",
         _STIR,
+        role="method",
     ),
     "stir-to-pour": Entry(
         "Calibrates a simulator by a stir, and chooses its pour in that",
         "liquids.agents:StirToPour",
         _POUR,
+        role="method",
     ),
     "pour-to-pour": Entry(
         "The same, calibrated by trial pours", "liquids.agents:PourToPour", _POUR
@@ -144,6 +154,7 @@ AGENTS |= {
         "Corrects a movement primitive by the probability that the blade is in peel",
         "cutting.agents:EdgeFollower",
         _CUT,
+        role="method",
     ),
     "force-threshold": Entry(
         "The same, by a tuned threshold on the force", "cutting.agents:ForceThreshold", _CUT
@@ -153,11 +164,13 @@ AGENTS |= {
         "Grounds words in labelled scenes, reads a plan off demonstrations, and carries it out",
         "relations.agent:Relational",
         _ARRANGE,
+        role="method",
     ),
     "ppo-shielded": Entry(
         "PPO behind a shield that reads true state, and keeps every limit",
         "safety.shielded_ppo:ShieldedPPO",
         ("pendulum", "cartpole"),
+        role="method",
     ),
     "force-feedback": Entry(
         "The same strokes and force loop, tuned, with no model of the surface",
@@ -169,7 +182,11 @@ AGENTS |= {
         {on(*tasks): f"blind.{target}" for tasks, target in _BLIND.items()},
         tuple(chain.from_iterable(_BLIND)),
     ),
-    "expert": Entry("The task's script; reads true state", "baselines.reference:ScriptedExpert"),
+    "expert": Entry(
+        "The task's script; reads true state",
+        "baselines.reference:ScriptedExpert",
+        role="reference",
+    ),
     "bc": Entry("Behaviour cloning from the demonstrations", "baselines.bc:BehaviourCloning"),
     "bc-chunked": Entry(
         "Cloning of several actions at a time, by flow matching",
@@ -189,6 +206,6 @@ AGENTS |= {
         omitted=_SCARCE,
     ),
     "sac": Entry("Stable-Baselines3's SAC, or CrossQ", "baselines.sac:SAC", omitted=_SCARCE),
-    "random": Entry("Uniformly random actions", "baselines.reference:Random"),
-    "zero": Entry("Does nothing", "baselines.reference:Zero"),
+    "random": Entry("Uniformly random actions", "baselines.reference:Random", role="reference"),
+    "zero": Entry("Does nothing", "baselines.reference:Zero", role="reference"),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from gymnasium import spaces
 
@@ -27,6 +27,8 @@ class Entry:
     several, the first that suits the problem."""
     tasks: tuple[str, ...] | None = None
     """None for every task."""
+    role: Literal["method", "baseline", "reference"] = "baseline"
+    """A method learns structure. Its baselines are to have as much tuning; a reference has none."""
     omitted: Mapping[str, str] = field(default_factory=dict)
     """The tasks on which `bench` runs it only when asked by name, each with the reason."""
 

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
+from guiderail.agents.core.training import Use
 from guiderail.bench.reporting import statistics
 from guiderail.bench.reporting.leaderboard import Board, Row
 from guiderail.bench.reporting.statistics import Interval
@@ -22,7 +23,11 @@ class Entrant:
 
     @property
     def privileged(self) -> bool:
-        return any(row.privileged for row in self.rows)
+        return Use.TRUE_STATE in self.uses
+
+    @property
+    def uses(self) -> set[Use]:
+        return {use for row in self.rows for use in row.uses}
 
     def safe_success(self, split: str) -> Interval:
         return statistics.interquartile_mean(

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from guiderail.agents.core.registry import AGENTS
 from guiderail.agents.core.settings import same_settings
 from guiderail.agents.core.training import Use
+from guiderail.agents.tuned import Tuning
 from guiderail.bench.reporting import statistics
 from guiderail.bench.reporting.statistics import Interval
 from guiderail.bench.running.results import SCORES, Result
+from guiderail.sources import is_outside
 from guiderail.tasks.core.registry import TASKS
 from guiderail.tasks.core.skill import SKILL
 
@@ -27,11 +30,30 @@ class Row:
 
     @property
     def agent(self) -> str:
-        return self.runs[0].agent
+        return self.runs[0].entrant
+
+    @property
+    def uses(self) -> set[Use]:
+        return set(self.runs[0].uses)
 
     @property
     def privileged(self) -> bool:
-        return Use.TRUE_STATE in self.runs[0].uses
+        return Use.TRUE_STATE in self.uses
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether it may have learned where the runner could not count.
+
+        A user's agent that took nothing from the runner may be a script, or a loaded model.
+        """
+        took = any(run.env_steps or run.demonstrations for run in self.runs)
+        return Use.PRETRAINED in self.uses or (is_outside(self.runs[0].agent) and not took)
+
+    @property
+    def tuning(self) -> Tuning | None:
+        """The most that a run records. Tuning may have gone on without changing the settings."""
+        recorded = (run.tuning for run in self.runs if run.tuning)
+        return max(recorded, key=lambda each: each.seconds, default=None)
 
     @property
     def mixed(self) -> bool:
@@ -66,6 +88,17 @@ class Board:
     def edited(self) -> bool:
         """Whether its rows ran on different code of a user's task."""
         return len({row.runs[0].versions.get("task") for row in self.rows}) > 1
+
+    @property
+    def less_tuned(self) -> list[Row]:
+        """Our baselines that had less processor time for tuning than one of our methods."""
+        known = [
+            (row, AGENTS[row.agent].role, row.tuning.seconds)
+            for row in self.rows
+            if row.agent in AGENTS and row.tuning and not row.privileged
+        ]
+        most = max((seconds for _, role, seconds in known if role == "method"), default=0)
+        return [row for row, role, seconds in known if role == "baseline" and seconds < most]
 
     @property
     def ranks_on(self) -> str:
@@ -108,7 +141,7 @@ def boards(results: Mapping[Path, Result]) -> list[Board]:
         budget = tuple(sorted(result.budget.items()))
         options = json.dumps(result.env_options, sort_keys=True)
         terms = (result.task, result.env_id, result.revision, options, result.quick, budget)
-        groups[terms][result.agent][path] = result
+        groups[terms][result.entrant][path] = result
     return [
         Board(
             task,

@@ -10,6 +10,7 @@ from rich.console import Group
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from guiderail.agents.core.training import Use
 from guiderail.bench.reporting.aggregates import Entrant, Standing, standings
 from guiderail.bench.reporting.leaderboard import RATES, Board, Row
 from guiderail.bench.reporting.statistics import Interval
@@ -28,8 +29,11 @@ _SCORES = {
 }
 NOTE = (
     "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
-    "Runs are training seeds × episodes per split."
+    "‡ had the expert as its teacher in training. § was trained elsewhere.\n"
+    "Runs are training seeds × episodes per split. Training cost is the limits broken in all of\n"
+    "a fit's steps. Tuning is in trials and minutes of a processor."
 )
+_MARKS = {Use.TRUE_STATE: " †", Use.TEACHER: " ‡", Use.PRETRAINED: " §"}
 ACROSS = "Across tasks"
 ACROSS_TERMS = (
     "The interquartile means of safe success and of structure skill, which is 0 for an agent with "
@@ -80,6 +84,8 @@ def terms(board: Board, among: list[Board]) -> str:
     note += " Its rows ran on more than one version of the task's code." * board.edited
     if mixed := [row.agent for row in board.rows if row.mixed]:
         note += f" The seeds of {', '.join(mixed)} ran on more than one version of Guiderail."
+    if less := [row.agent for row in board.less_tuned]:
+        note += f" These baselines had less tuning than our method: {', '.join(less)}."
     return printable(f"{board.env_id}, revision {board.revision}, with a budget of {budget}.{note}")
 
 
@@ -108,6 +114,11 @@ def tables(board: Board) -> Iterator[Table]:
         yield table("Structure, standard split", {name: ("standard", name) for name in structure})
     header = ["agent", "uses", "steps", "demos", "fit s", "runs"]
     yield Table("What each agent used", header, [[name_of(r), *_used(r)] for r in board.rows])
+    if any(cell for row in board.rows for cell in _training(row, board.task)):
+        rows = [
+            [name_of(r), *(cell or "–" for cell in _training(r, board.task))] for r in board.rows
+        ]
+        yield Table("Training and tuning", ["agent", "training cost", "tuning"], rows)
 
 
 def across_table(standing: Standing) -> Table:
@@ -124,7 +135,7 @@ def across_table(standing: Standing) -> Table:
 
 
 def name_of(row: Row | Entrant) -> str:
-    return printable(row.agent) + " †" * row.privileged
+    return printable(row.agent) + "".join(mark for use, mark in _MARKS.items() if use in row.uses)
 
 
 def bracketed(interval: Interval | None) -> str:
@@ -138,11 +149,24 @@ def _used(row: Row) -> list[str]:
     runs = row.runs
     return [
         ", ".join(runs[0].uses).replace("demonstrations", "demos") or "nothing",
-        f"{max(run.env_steps for run in runs):,}",
-        f"{max(run.demonstrations for run in runs):,}",
+        "unchecked" if row.unchecked else f"{max(run.env_steps for run in runs):,}",
+        "–" if row.unchecked else f"{max(run.demonstrations for run in runs):,}",
         f"{fmean(run.fit_seconds for run in runs):.0f}",
         f"{len(runs)}×{len(runs[0].splits['standard']['return'])}",
     ]
+
+
+def _training(row: Row, task: str) -> tuple[str, str]:
+    """Its cost in training and its tuning; each is empty if it has none on record."""
+    costs = [
+        run.training_cost for run in row.runs if run.cost_curve and run.training_cost is not None
+    ]
+    cost = f"{fmean(costs):,.0f}" if costs and not row.unchecked else ""
+    if (tuning := row.tuning) is None:
+        return cost, ""
+    elsewhere = f", on {printable(tuning.task)}" * (tuning.task != task)
+    effort = f"{tuning.trials:,} in {tuning.seconds / 60:.1f} min{elsewhere}"
+    return cost, effort if tuning.trials else "none"
 
 
 def _cell(name: str, interval: Interval | None, finest: int) -> str:

@@ -1,13 +1,16 @@
 """The interface for Stable-Baselines3, which rejects Gymnasium's vector environments."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
+from statistics import fmean
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
@@ -28,19 +31,53 @@ def make(
 
 
 class UnwrappedMonitor(VecMonitor):
-    """Logs the environment's own rewards, as SB3's `Monitor` does, whatever wrappers pay."""
+    """Logs the environment's own rewards, as SB3's `Monitor` does, whatever wrappers pay.
+
+    An episode's record also has its "cost" and its "safe_success".
+    """
+
+    def reset(self) -> Tree:
+        self._costs = np.zeros(self.num_envs)
+        return super().reset()
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, infos = self.venv.step_wait()
-        self.episode_returns += cast(Any, self.venv).envs.unwrapped.last_rewards
+        batch = cast(Any, self.venv).envs.unwrapped
+        self.episode_returns += batch.last_rewards
         self.episode_lengths += 1
+        self._costs += batch.last_outcome.cost
         for i in np.flatnonzero(ended):
-            seconds = round(time.time() - self.t_start, 6)
-            total, length = self.episode_returns[i], self.episode_lengths[i]
-            infos[i]["episode"] = {"r": total, "l": length, "t": seconds}
-            self.episode_returns[i] = self.episode_lengths[i] = 0
+            infos[i]["episode"] = {
+                "r": self.episode_returns[i],
+                "l": self.episode_lengths[i],
+                "t": round(time.time() - self.t_start, 6),
+                "cost": self._costs[i].item(),
+                "safe_success": bool(batch.last_outcome.success[i] and not self._costs[i]),
+            }
+            self.episode_returns[i] = self.episode_lengths[i] = self._costs[i] = 0
             self.episode_count += 1
         return observations, rewards, ended, infos
+
+
+class SafetyLogger(BaseCallback):
+    """Logs cost and safe success over the same recent episodes as SB3's own `ep_rew_mean`."""
+
+    _means: Mapping[str, float] = {}
+
+    def _on_step(self) -> bool:
+        # SB3 adds this step's episodes to its buffer only after the callback.
+        ended = [info["episode"] for info in self.locals["infos"] if "episode" in info]
+        if ended and (buffer := self.model.ep_info_buffer) is not None:
+            if "cost" not in ended[0]:
+                raise ValueError("this callback needs an environment from make_sb3_env")
+            recent = deque([*buffer, *ended], buffer.maxlen)
+            self._means = {
+                "rollout/ep_cost_mean": fmean(each["cost"] for each in recent),
+                "rollout/safe_success_rate": fmean(each["safe_success"] for each in recent),
+            }
+        for name, value in self._means.items():
+            self.logger.record(name, value)
+        return True
 
 
 class SB3Env(VecEnv):

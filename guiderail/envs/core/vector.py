@@ -72,6 +72,8 @@ class VectorEnv(EnvBase, gym.vector.VectorEnv):
         """`signals()` as they were before the last autoreset in the same step."""
         self.last_rewards: Floats = np.zeros(num_envs)
         """Of the last step, before any wrapper changed them."""
+        self.last_outcome: StepOutcome | None = None
+        """Of the last step, before any autoreset in it."""
 
     @cached_property
     def max_episode_steps(self) -> float:
@@ -131,7 +133,7 @@ class VectorEnv(EnvBase, gym.vector.VectorEnv):
             simulation.reset(restarting)
             rewards[restarting] = 0
         self.last_rewards = rewards.copy()
-        outcome = simulation.outcome()
+        outcome = self.last_outcome = simulation.outcome()
         terminated = simulation.terminated(outcome)
         truncated = simulation.steps >= self.max_episode_steps
         observations = simulation.sense()

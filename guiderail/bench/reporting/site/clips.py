@@ -49,7 +49,7 @@ def record_clip(clip: Clip) -> str | None:
         return "No video: its actions lead elsewhere on this machine."
     seeds = episode_seeds(result.seed, Stream.EVALUATION, 1)
     every = math.ceil(len(stored.actions) / _FRAMES)
-    title = printable(result.agent)[-_TITLE:]
+    title = printable(result.entrant)[-_TITLE:]
     write_video({title: policy}, task, seeds, clip.path, width=_WIDTH, every=every)
     write_poster(clip.path, clip.poster)
     return None

@@ -1,4 +1,4 @@
-"""A board's learning curves, and its success against its cost."""
+"""A board's learning curves, of return and of cost, and its success against its cost."""
 
 from typing import Any
 
@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FixedLocator
 
 from guiderail.agents.core.training import Use
-from guiderail.arrays import Array
-from guiderail.bench.reporting.leaderboard import Board, Row
+from guiderail.bench.reporting.leaderboard import Board
 from guiderail.bench.reporting.report import name_of
 from guiderail.plotting import tidy
 
@@ -18,20 +17,31 @@ _LABEL = 28  # letters
 
 
 def of(board: Board) -> dict[str, Figure]:
-    """By title. An agent has the same colour in both."""
+    """By title. An agent has the same colour in all."""
     figures = {"Success against cost": _trade_off(board)}
-    if any(map(_learned, board.rows)):
-        figures["Learning curves"] = _curves(board)
+    # An agent that never sees reward may play, but not for its return.
+    returns = [[r.curve for r in row.runs if Use.REWARD in r.uses] for row in board.rows]
+    if any(map(any, returns)):
+        figures["Learning curves"] = _curves(board, returns, "training return")
+    costs = [[run.cost_curve for run in row.runs] for row in board.rows]
+    if any(map(any, costs)):
+        figures["Cost while learning"] = figure = _curves(board, costs, "cost a training episode")
+        _logarithmic(figure.axes[0], "y")
+        figure.axes[0].set_ylim(-0.05, max(1, 1.3 * figure.axes[0].dataLim.y1))
     return figures
 
 
-def _learned(row: Row) -> list[Array]:
-    """Steps and returns. An agent that never sees reward may play, but not for its return."""
-    return [np.array(run.curve).T for run in row.runs if run.curve and Use.REWARD in run.uses]
+def _logarithmic(axes: Any, which: str) -> None:
+    """From 1 up. Costs run from none to hundreds."""
+    getattr(axes, f"set_{which}scale")("symlog", linthresh=1)
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_locator(FixedLocator([0, 0.5, *10.0 ** np.arange(7)]))
+    axis.set_major_formatter("{x:g}")
 
 
 def _colour(number: int) -> Any:
-    return colormaps["tab10"](number % 10)
+    """Ten strong colours, and then their pale twins."""
+    return colormaps["tab20"]((2 * number + number // 10) % 20)
 
 
 def _finish(figure: Figure, marks: dict[Any, str], **labels: Any) -> Figure:
@@ -57,9 +67,7 @@ def _trade_off(board: Board) -> Figure:
         }
         axes.scatter(x, y, s=12, alpha=0.4, lw=0, **style)
         marks[axes.scatter(x.mean(), y.mean(), s=70, alpha=0.85, lw=0, **style)] = name_of(row)
-    axes.set_xscale("symlog", linthresh=1)
-    axes.xaxis.set_major_locator(FixedLocator([0, 0.5, *10.0 ** np.arange(7)]))
-    axes.xaxis.set_major_formatter("{x:g}")
+    _logarithmic(axes, "x")
     return _finish(
         figure,
         marks,
@@ -70,20 +78,21 @@ def _trade_off(board: Board) -> Figure:
     )
 
 
-def _curves(board: Board) -> Figure:
+def _curves(board: Board, by_row: list[list[Any]], label: str) -> Figure:
+    """From each run's pairs of steps and values."""
     figure, marks = Figure((5.2, 4.4), layout="constrained"), {}
     axes = figure.subplots()
     for number, row in enumerate(board.rows):
-        if not (curves := _learned(row)):
+        if not (curves := [np.array(each).T for each in by_row[number] if each]):
             continue
         steps = np.unique(np.concatenate([curve[0] for curve in curves]))
-        returns = np.array([np.interp(steps, *curve) for curve in curves])
+        values = np.array([np.interp(steps, *curve) for curve in curves])
         axes.fill_between(
-            steps, returns.min(0), returns.max(0), color=_colour(number), alpha=0.15, lw=0
+            steps, values.min(0), values.max(0), color=_colour(number), alpha=0.15, lw=0
         )
         [line] = axes.plot(
-            steps, returns.mean(axis=0), "-" if len(steps) > 1 else "o", color=_colour(number)
+            steps, values.mean(axis=0), "-" if len(steps) > 1 else "o", color=_colour(number)
         )
         marks[line] = name_of(row)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return _finish(figure, marks, xlabel="steps; a band spans the seeds", ylabel="training return")
+    return _finish(figure, marks, xlabel="steps; a band spans the seeds", ylabel=label)
