@@ -5,10 +5,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 
 import guiderail
 from guiderail import Budget
-from guiderail.agents import agent_class, agents_for
+from guiderail.agents import AGENTS, agent_class, agents_for
 from guiderail.agents.baselines.history import FrameStack, History, HistorySettings
 from guiderail.agents.baselines.reinforcement import CostPenalty
 from guiderail.agents.core.checkpoint import read_checkpoint
@@ -24,41 +25,53 @@ pytestmark = pytest.mark.slow
 WIPE = "guiderail/Wipe-v0"
 
 
-@pytest.mark.parametrize("name", ["ppo", "sac", "ppo-projected"])
-def test_the_exported_network_acts_as_sb3s_model_does(name, wipe, problem):
-    task, agent = wipe.quick(), agent_class(name, "wipe")(problem)
-    counter = BudgetCounter(task.budget)
+@pytest.mark.parametrize(
+    ("task", "name", "changes"),
+    [
+        ("wipe", "ppo", {"action_gain": (0.5, 0.5, 0.2), "changes": True, "clock": True}),
+        ("wipe", "ppo-recurrent", {}),
+        ("wipe", "sac", {}),
+        ("wipe", "sac", {"crossq": True}),
+        ("cartpole", "ppo", {}),
+        ("cartpole", "ppo-recurrent", {"encoder": "keypoints"}),
+        ("cartpole", "sac", {"batch_size": 16}),
+        ("go-to-pose", "ppo", {}),
+        ("collect-wood", "ppo-recurrent", {}),
+    ],
+)
+def test_the_kept_network_acts_as_sb3s_model_does(task, name, changes):
+    task, kind = replace(TASKS[task], budget=Budget(steps=2_400)), agent_class(name, task)
+    settings = kind.default_settings(task.name).model_copy(update=changes | {"budget_share": 1})
+    agent, counter = kind(problem_for(task, 0), settings), BudgetCounter(task.budget)
+    before = {key: array.copy() for key, array in agent.weights().items()}
     model, venv = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
-    assert 0 < counter.steps <= task.budget.steps
     assert model._n_updates > 0
-    features = venv.get_original_obs()
-    expected, _ = model.predict(venv.normalize_obs(features), deterministic=True)
-    ours = agent.network(torch.from_numpy(features)).clamp(-1, 1).detach()
-    np.testing.assert_allclose(ours, expected, atol=1e-4)
+    unchanged = [key for key, array in agent.weights().items() if (array == before[key]).all()]
+    assert not {key for key in unchanged if "weight" in key} - {"skip.weight"}
+
+    envs = gym.make_vec(task.env_id, 5, **task.env_options)
+    observations, stacker, state = envs.reset(seed=0)[0], agent.encoder.stacker(5), None
+    actions = np.zeros(envs.action_space.shape)
+    for step in range(6):
+        starting = np.array([True] * 5 if step == 0 else [step == 3] + [False] * 4)
+        inputs = venv.normalize_obs(stacker.push(observations, actions, starting))
+        expected, state = model.predict(inputs, state, starting, deterministic=True)
+        actions = agent.predict(observations, episode_start=starting)[0]
+        np.testing.assert_allclose(actions, agent.gain * expected, atol=1e-4)
+        observations = envs.step(actions)[0]
 
 
-@pytest.mark.parametrize("name", ["cartpole", "go-to-pose", "collect-wood"])
-def test_the_exported_network_from_pixels_acts_as_sb3s_model_does(name):
-    task = TASKS[name].quick()
-    agent, counter = agent_class("ppo", name)(problem_for(task, 0)), BudgetCounter(task.budget)
-    before = agent.extractor.encoder.first.weight.clone()
-    model = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
-    assert not torch.equal(before, agent.extractor.encoder.first.weight)
-    observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
-    stack = agent.frames(20).push(observations, None, np.ones(20, bool))
-    expected = model.predict(stack, deterministic=True)[0]
-    np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
-
-
-def test_the_kept_actor_of_sac_from_pixels_acts_as_sb3s_model_does():
-    task = replace(TASKS["cartpole"], budget=Budget(steps=2_200))
-    agent, counter = agent_class("sac", task)(problem_for(task, 0)), BudgetCounter(task.budget)
-    model = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
-    assert model._n_updates > 0
-    observations = gym.make_vec(task.env_id, 20, **task.env_options).reset(seed=0)[0]
-    stack = agent.frames(20).push(observations, None, np.ones(20, bool))
-    expected = model.predict(stack, deterministic=True)[0]
-    np.testing.assert_allclose(agent.predict(observations)[0], expected, atol=1e-5)
+def test_one_call_of_the_lstm_gives_what_sb3_contribs_loop_does(problem):
+    agent = agent_class("ppo-recurrent", "wipe")(problem)
+    task = replace(TASKS["wipe"].with_options(max_episode_steps=23), budget=Budget(steps=512))
+    counter = BudgetCounter(task.budget)
+    model, _ = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
+    for batch in model.rollout_buffer.get(50):
+        given = batch.observations, batch.lstm_states.pi, batch.episode_starts
+        ours = model.policy._process_sequence(*given, model.policy.lstm_actor)[0]
+        theirs = RecurrentActorCriticPolicy._process_sequence(*given, model.policy.lstm_actor)[0]
+        assert batch.episode_starts.any()
+        torch.testing.assert_close(ours, torch.hstack([theirs, batch.observations]))
 
 
 # One task of each family, unless an agent has only the other.
@@ -72,11 +85,12 @@ ROWS = [
     (t, a)
     for t in TASKS
     for a in agents_for(t)
-    if (t not in TWINS or a not in agents_for(TWINS[t])) and (t, a) != ("collect-wood", "sac")
-    if TASKS[t].level == "basic"
+    if (t not in TWINS or a not in agents_for(TWINS[t]))
+    and not (t == "collect-wood" and agent_class(a, t).CONTINUOUS)
+    if TASKS[t].level == "basic" and t not in AGENTS[a].omitted
 ]
 ROWS += [(t, "blind") for t in TASKS if (t, "blind") not in ROWS]
-MOST = {"simulations": 8, "particles": 200, "pours": 2, "epochs": 2, "updates": 10}
+MOST = {"simulations": 8, "particles": 200, "pours": 2, "epochs": 2, "updates": 10, "rounds": 3}
 
 
 @pytest.mark.usefixtures("small_worlds")
@@ -150,3 +164,12 @@ def test_the_cost_of_an_episodes_last_step_is_penalised():
         envs.reset(seed=0)
         totals.append([envs.step(np.array([[0, 0, -1]]))[1][0] for _ in range(5)])
     assert totals[0][-1] - totals[1][-1] == pytest.approx(10)
+
+
+def test_changes_are_differences_of_readings_and_the_clock_restarts(problem):
+    settings = HistorySettings(inputs=("force",), history=3, changes=True, clock=True)
+    history, rows = History(problem, settings, 1), []
+    for force, starting in ((1, True), (3, False), (7, False), (5, True)):
+        observations = np.full((1, *problem.observation_space.shape), force, np.float32)
+        rows += history.push(observations, np.zeros((1, 3)), np.array([starting])).tolist()
+    assert rows == [[0, 0, 1, 0], [0, -2, 3, 1], [-2, -4, 7, 2], [0, 0, 5, 0]]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from guiderail.agents.baselines.reference import Zero
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.core.training import Use
 from guiderail.bench.running.counter import BudgetCounter, BudgetError
 from guiderail.bench.running.restricted import RestrictedTraining
@@ -32,7 +33,13 @@ def keys(info):
 
 
 @pytest.mark.parametrize(
-    ("uses", "shown"), [((), set()), ((Use.COST,), {"cost"}), ((Use.REWARD,), {"is_success"})]
+    ("uses", "shown"),
+    [
+        ((), set()),
+        ((Use.COST,), {"cost"}),
+        ((Use.REWARD,), {"is_success"}),
+        ((Use.TEACHER,), {"teacher"}),
+    ],
 )
 def test_only_what_is_declared_shows(training, uses, shown):
     envs = training(*uses).envs(2)
@@ -118,3 +125,37 @@ def test_the_runner_records_what_an_agent_spent_and_earned(wipe, problem):
     ]
     assert (result.env_steps, result.demonstrations, result.uses) == (500, 0, [])
     assert result.curve == [(400, pytest.approx(earned.mean(), abs=1e-4))]
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_following_the_teacher_is_the_experts_episode_across_autoresets(wipe, delay):
+    task = wipe.with_options(action_delay=delay).quick()
+    counter = BudgetCounter(task.budget)
+    envs = RestrictedTraining(task, 0, frozenset({Use.TEACHER}), counter, lambda _: None).envs(1)
+    info = envs.reset()[1]
+    for _ in range(400):
+        info = envs.step(info["teacher"])[4]
+    seeds = episode_seeds(0, Stream.TRAINING, 1, draw=1)
+    returns = [value for _, value in counter.curve()]
+    assert returns[0] == pytest.approx(score(task.expert, task, seeds)["return"][0], abs=1e-3)
+    assert len(returns) >= 2
+    assert min(returns) > 12  # all twelve spots, and the prize for finishing
+
+
+def test_the_cost_of_training_is_counted_to_each_episodes_last_step(wipe):
+    class Presser(Zero):
+        def fit(self, training):
+            for validation in (False, True):
+                envs = training.envs(1, validation=validation)
+                envs.reset()
+                for _ in range(10):
+                    envs.step(down)
+
+    task, down = wipe.with_options(max_episode_steps=10), np.array([[0, 0, -1]])
+    result = run(Presser(problem_for(task, 0)), "presser", task, quick=True)
+    training, validation = (
+        score(lambda _: down[0], task, episode_seeds(0, stream, 1, draw=draw))["cost"][0]
+        for draw, stream in ((1, Stream.TRAINING), (2, Stream.VALIDATION))
+    )
+    assert training > 0
+    assert (result.cost_curve, result.training_cost) == ([(10, training)], training + validation)

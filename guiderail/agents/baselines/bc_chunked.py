@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor, nn
+from torch.nn.functional import mse_loss, smooth_l1_loss
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from guiderail.agents.baselines.encoders import Encoder, joined
@@ -43,6 +44,8 @@ class ChunkedSettings(NetworkSettings):
     """Of each demonstration, if not all."""
     weight_decay: NonNegativeFloat = 0.05
     input_noise: NonNegativeFloat = 0.02
+    huber: NonNegativeFloat | None = None
+    """The error above which the loss is its size, if any. That favours the commonest way."""
     flow_steps: PositiveInt = 4
     temperature: NonNegativeFloat = 0.0
     """The spread of the noise that a chunk starts from when it acts. Training has 1."""
@@ -67,11 +70,11 @@ class Flow(PolicyNetwork):
         spares a small network from passing all of the noise through (Li and He, 2025)."""
         return self.head(torch.hstack([features, chunks * time, 4 * time - 2]))
 
-    def loss(self, inputs: Tree, chunks: Tensor) -> Tensor:
+    def loss(self, inputs: Tree, chunks: Tensor, huber: float | None) -> Tensor:
         wanted, time = self.chunks(chunks), torch.rand(len(chunks), 1)
         between = torch.lerp(torch.randn_like(wanted), wanted, time)
         end = self.end(self.encoder(inputs), between, time)
-        return nn.functional.smooth_l1_loss(end, wanted, beta=0.1)
+        return mse_loss(end, wanted) if huber is None else smooth_l1_loss(end, wanted, beta=huber)
 
     def draw(self, inputs: Tree, noise: Tensor, steps: int) -> Tensor:
         """By Euler's method."""
@@ -92,6 +95,7 @@ class ChunkedCloning(NetworkAgent):
         "input_noise": Log(1e-3, 0.2),
         "horizon": [4, 8, 16],
         "execute": (1, 4),
+        "huber": [None, 0.1],
         "flow_steps": [1, 4],
         "history": (1, 4),
         "changes": [False, True],
@@ -118,7 +122,7 @@ class ChunkedCloning(NetworkAgent):
         def losses(done: float) -> Iterator[Tensor]:
             for rows in torch.randint(len(chunks), (_ROUND, settings.batch_size)):
                 seen = self.encoder.jitter(take(inputs, rows), settings.input_noise)
-                yield network.loss(seen, chunks[rows])
+                yield network.loss(seen, chunks[rows], settings.huber)
             average.update_parameters(network)
 
         optimiser = torch.optim.AdamW(

@@ -55,8 +55,12 @@ class NetworkAgent(Agent):
     def search_space(cls, problem: Problem) -> Space:
         """Without the settings that its encoder or the task's actions have no use for."""
         agent = cls(problem)
-        unused = [] if isinstance(agent.encoder, StateEncoder) else [*FOR_STATES, "input_noise"]
-        unused += ["log_std", "huber", "action_noise"] if agent.discrete else []
+        unused = (
+            []
+            if isinstance(agent.encoder, StateEncoder)
+            else [*FOR_STATES, "input_noise", "crossq"]
+        )
+        unused += ["log_std", "huber", "action_noise", "pace"] if agent.discrete else []
         return {name: span for name, span in cls.SEARCH.items() if name not in unused}
 
     @property

@@ -9,12 +9,13 @@ from gymnasium.spaces import flatdim
 from pydantic import PositiveInt
 from sb3_contrib import CrossQ
 from sb3_contrib.common.torch_layers import BatchRenorm1d
-from sb3_contrib.crossq.policies import CrossQPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
+from guiderail.agents.baselines.encoders import StateEncoder
 from guiderail.agents.baselines.reinforcement import ReinforcementAgent, ReinforcementSettings
+from guiderail.agents.core.problem import Problem
 from guiderail.agents.core.search import Log
 
 _RANDOM_STEPS = 2_000  # before the first update
@@ -48,6 +49,11 @@ class SAC(ReinforcementAgent):
     settings: SACSettings
     ACTIVATION = nn.ReLU
 
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
+        super().__init__(problem, settings)
+        if self.settings.crossq and not isinstance(self.encoder, StateEncoder):
+            raise ValueError("sb3-contrib's CrossQ takes states, and no images")
+
     @staticmethod
     def _least_steps(settings: Any) -> int:
         return 2 * _RANDOM_STEPS
@@ -61,7 +67,7 @@ class SAC(ReinforcementAgent):
         adam = {"fused": True, "betas": (0.5 if settings.crossq else 0.9, 0.999)}
         algorithm: Any = CrossQ if settings.crossq else sb3.SAC
         return algorithm(
-            CrossQPolicy if settings.crossq else "MlpPolicy" if states else "MultiInputPolicy",
+            "MlpPolicy" if states else "MultiInputPolicy",
             venv,
             buffer_size=max(min(steps, _REPLAY_BYTES // pair), 1),
             learning_starts=_RANDOM_STEPS,

@@ -44,6 +44,9 @@ class StudentSettings(ImitationSettings):
     """The latest, from which it learns."""
     updates: PositiveInt = 200
     """After each round, unless that would be more than eight passes over what it has kept."""
+    pace: float = Field(1.0, gt=0, le=1)
+    """The share of the teacher's continuous actions that it learns. A teacher is as fast as its
+    knowledge allows, which may be too fast for a student that has yet to find things out."""
     action_noise: NonNegativeFloat = 0.02
     """The spread of the noise on what is played in training, as a share of `action_gain`."""
 
@@ -56,6 +59,7 @@ class TeacherStudent(Imitator):
         "weight_decay": Log(1e-3, 0.3),
         "huber": Log(3e-3, 0.3),
         "action_noise": Log(3e-3, 0.2),
+        "pace": (0.6, 1.0),
         "history": (1, 3),
         "past_actions": [False, True],
         "changes": [False, True],
@@ -89,6 +93,7 @@ class TeacherStudent(Imitator):
     ) -> Iterator[tuple[list[Examples], list[Examples]]]:
         """For each round of `length` steps, the episodes that ended and those that go on."""
         settings, random = self.settings, np.random.default_rng(self.problem.seed)
+        pace = 1 if self.discrete else settings.pace
         self.begin(envs.num_envs)
         stacker, actions, starting = self._stacker, self._actions, np.ones(envs.num_envs, bool)
         (observations, info), begun = envs.reset(), [list[Examples]() for _ in starting]
@@ -96,7 +101,7 @@ class TeacherStudent(Imitator):
             steps = []
             for _ in range(length):
                 inputs = stacker.push(observations, actions, starting)
-                actions = taught = stacker.encode(info["teacher"])
+                actions = taught = stacker.encode(info["teacher"] * pace)
                 if number >= settings.guided_rounds - 1:  # so that its memory is ready in time
                     with torch.no_grad():
                         own = self.choose(map_arrays(torch.from_numpy, inputs), starting)

@@ -70,7 +70,7 @@ class TrialJob:
                 each.append(self._run(run, stages, progress))
                 scores = {k: np.concatenate([own[k] for own in each]) for k in each[0]}
                 means = {name: round(values.mean().item(), 4) for name, values in scores.items()}
-                outcome = {"objective": round(objective(scores, self.task), 4), "scores": means}
+                outcome = {"objective": round(objective(scores, self.task), 8), "scores": means}
                 if run + 1 < self.runs:
                     self._reach(f"run {run + 1}", outcome["objective"], stages)
         except _Pruned:

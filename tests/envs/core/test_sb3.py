@@ -1,12 +1,16 @@
 """The SB3 environment, bare and behind Gymnasium's vector wrappers."""
 
+import json
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.wrappers import vector
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.logger import configure
 
 import guiderail
 
@@ -112,3 +116,31 @@ def test_gymnasiums_normaliser_learns_from_each_observation_once():
         ((raw - seen.mean(0)) / (seen.std(0) + 1e-9))[:4],
         atol=0.1,
     )
+
+
+def test_sb3s_log_has_the_cost_and_the_safe_success_of_its_own_episodes(tmp_path):
+    venv = guiderail.make_sb3_env("guiderail/Wipe-v0", 2, seed=0, max_episode_steps=8)
+    model, costs = PPO("MlpPolicy", venv, n_steps=16, batch_size=32, n_epochs=1, seed=0), []
+    model.set_logger(configure(str(tmp_path), ["json"]))
+    watch = ConvertCallback(lambda seen, _: costs.extend(i["cost"] for i in seen["infos"]) or True)
+    model.learn(32, [guiderail.make_sb3_callback(), watch])
+    model.logger.close()
+    logged = json.loads((tmp_path / "progress.json").read_text())
+    assert logged["rollout/ep_cost_mean"] == pytest.approx(sum(costs) / 4)
+    assert (sum(costs) > 0, logged["rollout/safe_success_rate"]) == (True, 0)
+
+
+def test_an_episodes_record_says_whether_it_was_a_safe_success():
+    venv = guiderail.make_sb3_env("guiderail/Wipe-v0", 4, seed=0, limits={"max_force": 9.0})
+    expert, records = guiderail.expert(gym.make("guiderail/Wipe-v0")), []
+    expert, observations, costs = expert.watching(venv.simulation), venv.reset(), np.zeros(4)
+    while len(records) < 12:
+        pressed = expert.predict(observations)[0] - [[0, 0, 0.02 * (i % 2)] for i in range(4)]
+        observations, _, ended, infos = venv.step(pressed)
+        costs += [info["cost"] for info in infos]
+        for i in np.flatnonzero(ended):
+            assert infos[i]["episode"]["cost"] == costs[i]
+            records.append(infos[i]["episode"]["safe_success"])
+            assert records[-1] == (infos[i]["is_success"] and costs[i] == 0)
+            costs[i] = 0
+    assert set(records) == {True, False}
