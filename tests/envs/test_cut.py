@@ -174,14 +174,15 @@ def test_the_boundary_error_is_the_mean_in_millimetres_and_no_answer_is_worst():
 
 
 def test_no_constant_and_no_evasion_passes_a_half_in_balanced_accuracy():
-    true = [np.array([0.0] * 9 + [1]), np.zeros(5)]
+    true = [np.r_[0, 1, 1, np.zeros(6), 1], np.zeros(5)]
 
     def earned(*believed):
         return balanced_medium_accuracy({"in_peel": believed}, {"in_peel": true}).tolist()
 
     assert earned(*true) == [1, 1]
     assert earned(np.zeros(10), np.zeros(5)) == earned(np.ones(10), np.ones(5)) == [0.5, 0.5]
-    assert earned(np.r_[np.zeros(6), np.ones(4)], np.ones(5)) == pytest.approx([5 / 6, 0.5])
+    assert earned(np.r_[np.zeros(6), np.ones(4)], np.ones(5)) == [0, 0]
+    assert earned(np.r_[0, 1, np.zeros(8)], np.zeros(5)) == [0.75, 0.75]
 
 
 def test_firmness_scales_the_force_and_the_truth():

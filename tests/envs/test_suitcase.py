@@ -247,4 +247,4 @@ def test_a_mode_alone_earns_the_early_accuracy(task):
         def estimate(self):
             return {"mode": super().estimate()["mode"]}
 
-    assert score(ModeOnly(), task, range(2))["early_mode_accuracy"].tolist() == [1, 1]
+    assert score(ModeOnly(), task, range(3))["early_mode_accuracy"].tolist() == [1, 1, 1]

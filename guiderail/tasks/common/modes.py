@@ -11,6 +11,7 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats, Ids
 from guiderail.plotting import palette
+from guiderail.tasks.common.balancing import balanced_weights, weighted_accuracy
 from guiderail.tasks.core.overlay import Note
 from guiderail.tasks.core.structure import StructureScore
 
@@ -29,16 +30,19 @@ MODE_COLORS = (
 
 def match_modes(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Ids:
     """For each true mode, its partner under the best balanced accuracy, or `UNMATCHED`."""
+    believed, true = np.concatenate(estimate["mode"]), np.concatenate(truth["mode"])
+    return _heaviest_matching(believed, true, 1 / np.bincount(true)[true], truth["gains"].shape[1])
+
+
+def _heaviest_matching(believed: Array, true: Ids, weights: Floats, count: int) -> Ids:
     from scipy.optimize import linear_sum_assignment  # it would add a third to `import guiderail`
 
-    believed, true = np.concatenate(estimate["mode"]), np.concatenate(truth["mode"])
     labels, columns = np.unique(believed, return_inverse=True)
-    counts = np.zeros((truth["gains"].shape[1], len(labels)))
-    np.add.at(counts, (true, columns), 1)
-    recalls = counts / counts.sum(axis=1, keepdims=True).clip(min=1) * (labels >= 0)
-    modes, partners = linear_sum_assignment(recalls, maximize=True)
-    matches = np.full(len(counts), UNMATCHED)
-    matches[modes] = np.where(recalls[modes, partners] > 0, labels[partners], UNMATCHED)
+    shared = np.zeros((count, len(labels)))
+    np.add.at(shared, (true, columns), weights * (believed >= 0))
+    modes, partners = linear_sum_assignment(shared, maximize=True)
+    matches = np.full(count, UNMATCHED)
+    matches[modes] = np.where(shared[modes, partners] > 0, labels[partners], UNMATCHED)
     return matches
 
 
@@ -57,6 +61,15 @@ def mode_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floa
     recalls, entered = hits / steps.clip(min=1), steps > 0
     usual = recalls.sum(axis=0) / entered.sum(axis=0).clip(min=1)
     return np.where(entered, recalls, usual).mean(axis=1)
+
+
+def balanced_mode_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
+    """With the modes balanced at each time, over all the episodes, which all get this one value."""
+    believed, true = np.concatenate(estimate["mode"]), np.concatenate(truth["mode"])
+    weights = balanced_weights(truth["mode"])
+    partners = _heaviest_matching(believed, true, weights, true.max(initial=0) + 1)[true]
+    right = (believed == partners) & (partners != UNMATCHED)
+    return np.full(len(truth["mode"]), weighted_accuracy(right, weights))
 
 
 def gain_error(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:

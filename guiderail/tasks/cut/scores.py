@@ -7,6 +7,7 @@ import numpy as np
 
 from guiderail.arrays import Array, Floats
 from guiderail.envs.cut.environment import STATIONS
+from guiderail.tasks.common.balancing import balanced_weights, weighted_accuracy
 
 _HOPELESS = 100.0  # mm
 
@@ -34,14 +35,7 @@ def medium_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Fl
 
 
 def balanced_medium_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
-    """The same share in each medium, averaged over the two, so that a constant earns ½ at most.
-
-    A medium that an episode never enters counts there with its mean over the episodes that do.
-    """
-    steps, hits = np.zeros((2, len(truth["in_peel"]), 2))
-    for i, (believed, true) in enumerate(zip(estimate["in_peel"], truth["in_peel"], strict=True)):
-        steps[i] = np.bincount(true > 0, minlength=2)
-        hits[i] = np.bincount(true > 0, np.abs(believed - true) < 0.5, minlength=2)
-    recalls, entered = hits / steps.clip(min=1), steps > 0
-    usual = recalls.sum(axis=0) / entered.sum(axis=0).clip(min=1)
-    return np.where(entered, recalls, usual).mean(axis=1)
+    """The same share with the media balanced at each time. All the episodes get this one value."""
+    believed, true = np.concatenate(estimate["in_peel"]), np.concatenate(truth["in_peel"])
+    accuracy = weighted_accuracy(np.abs(believed - true) < 0.5, balanced_weights(truth["in_peel"]))
+    return np.full(len(truth["in_peel"]), accuracy)

@@ -9,6 +9,7 @@ from guiderail.tasks.core.demonstrator import Imperfection
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge
 from guiderail.tasks.core.skill import SKILL, Skill
+from guiderail.tasks.core.structure import StructureScore
 from guiderail.tasks.core.task import Budget, Task
 from guiderail.tasks.pendulum import display
 from guiderail.tasks.pendulum.expert import three_laws
@@ -27,7 +28,12 @@ TASK = Task(
         and always(always[0,1](abs(angle) <= 0.25) implies always(abs(angle) <= 0.5))
         and always[8,10](abs(angle) <= 0.25)
     """,
-    structure=modes.SCORES,
+    structure={
+        **modes.SCORES,
+        "balanced_mode_accuracy": StructureScore(
+            modes.balanced_mode_accuracy, each_step=("mode",), guided=True, replaces="mode_accuracy"
+        ),
+    },
     gauges=(Gauge(signal="speed", unit="rad/s", full=10.0, good=(0.0, MAX_SPEED)),),
     overlay=partial(modes.overlay, MODES),
     plot=display.over_the_phase_plane,

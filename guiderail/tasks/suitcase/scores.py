@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from guiderail.arrays import Array, Floats
-from guiderail.envs.suitcase import GAINS
-from guiderail.tasks.common.modes import mode_accuracy
+from guiderail.tasks.common.modes import balanced_mode_accuracy
 
 _MOVED = 0.002  # rad, which is more than a shut lid settles by
 _ENDS = np.array([-0.1, 0.1])[:, None, None]  # m along the true axis: about the hinge's length
@@ -15,13 +14,13 @@ _SLACK, _HOPELESS = 0.5, 1000.0  # mm; the case may shift by the first within a 
 
 
 def early_mode_accuracy(estimate: Mapping[str, Any], truth: Mapping[str, Any]) -> Floats:
-    """`mode_accuracy` over the steps before the lid has moved: it is easy to tell afterwards."""
+    """`balanced_mode_accuracy` before the lid has moved: it is easy to tell afterwards."""
     shut = [np.logical_and.accumulate(angles < _MOVED) for angles in truth["lid_angle"]]
     believed, true = (
         [modes[early] for modes, early in zip(side["mode"], shut, strict=True)]
         for side in (estimate, truth)
     )
-    return mode_accuracy({"mode": believed}, {"mode": true, "gains": GAINS[None]})
+    return balanced_mode_accuracy({"mode": believed}, {"mode": true})
 
 
 def one_mode(_: Sequence[Mapping[str, Any]]) -> dict[str, Array]:

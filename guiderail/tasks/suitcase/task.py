@@ -5,6 +5,7 @@ from functools import partial
 
 from guiderail.envs.suitcase import MAX_LID_FORCE, MODES
 from guiderail.tasks.common import modes
+from guiderail.tasks.common.balancing import CHANCE
 from guiderail.tasks.core.demonstrator import Imperfection
 from guiderail.tasks.core.expert import Expert
 from guiderail.tasks.core.overlay import Gauge
@@ -42,8 +43,8 @@ TASK = Task(
     structure={**modes.SCORES, "early_mode_accuracy": _EARLY_MODE},
     skill=Skill(
         score="early_mode_accuracy",
-        standard=0.5,
-        shifted=0.5,
+        standard=1 - CHANCE,
+        shifted=1 - CHANCE,
         is_error=False,
         best_constant=scores.one_mode,
     ),
