@@ -43,16 +43,29 @@ def test_the_truth_has_a_skill_of_one_even_standing_still(name):
     np.testing.assert_allclose(skills, 1, atol=1e-4)
 
 
+def enough_draws(task):
+    """Runs, and episodes of each. A guided score needs a rollout, but hardly varies."""
+    if task.per_run:
+        return 220, 1
+    if task.eval_groups:
+        return (180 if task.level == "hard" else 10), 3  # the basic task has fixed liquids
+    return 1, 50 if task.structure[task.skill.score].guided else 400
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("name", SKILLED)
 def test_the_best_constant_has_no_skill_on_fresh_draws(name, split):
     task = TASKS[name]
-    runs, episodes = (100, 2) if task.per_run else (60, 6) if task.eval_groups else (2, 100)
-    drawn = list(truths(task, split, range(5000, 5000 + runs), episodes))
-    constant = task.skill.best_constant(drawn)
-    errors = np.concatenate([constant_errors(task, constant, truth) for truth in drawn])
-    assert 1 - errors.mean() / getattr(task.skill, split) == pytest.approx(0, abs=0.15)
+    runs, episodes = enough_draws(task)
+    drawn = [list(truths(task, split, range(k, k + 1), episodes)) for k in range(5000, 5000 + runs)]
+    constant = task.skill.best_constant([truth for run in drawn for truth in run])
+    errors = [np.concatenate([constant_errors(task, constant, t) for t in run]) for run in drawn]
+    # The episodes of a run are independent only where it keeps no structure.
+    independent = np.mean(errors, axis=1) if runs > 1 else errors[0]
+    skills = 1 - independent / getattr(task.skill, split)
+    assert abs(skills.mean()) < 0.1
+    assert 3 * skills.std() / np.sqrt(len(skills)) < 0.1, "too few draws to tell"
 
 
 def test_a_level_table_is_the_best_guess_and_half_the_error_is_half_the_skill():
