@@ -58,10 +58,9 @@ class FixedDome(Blind):
             stiffness=3960, lag=0.129,
         ),
         "wipe-curved": dict(
-            speed=0.207, agility=0.0957, caution=0.0529, descent=0.0229, force=7.75,
-            proportional=0.00341, derivative=0.00334, momentum=0.0482, following=0.815,
-            stiffness=2920, lag=0.155, curvature_x=1.74, curvature_y=1.62, delay=2,
-            position_memory=0.0419, velocity_memory=0.0351, force_memory=0.0508, taring=0.939,
+            speed=0.215, agility=0.0934, caution=0.0498, descent=0.0229, force=7.91,
+            proportional=0.00402, derivative=0.00312, momentum=0.0338, following=0.72,
+            stiffness=2950, lag=0.14, curvature_x=1.69, curvature_y=1.93,
         ),
         "wipe-hard": dict(
             speed=0.209, agility=0.0679, caution=0.0761, descent=0.0238, force=6.62,
