@@ -70,7 +70,7 @@ class Arrange(Simulation):
         self.PARAMETERS = scenes.parameters_for(self.plan)
         super().__init__(load_scene("arrange.xml"), action_space=unit_box(hand.SIZE), **options)
         self.table = Tabletop(self.physics, self.remember)
-        self._segmenter = Segmenter(mask_error, self.remember)
+        self._segmenter = Segmenter(mask_error, self.episode_keys)
         steps, cast = self.plan.steps, self.plan.cast
         self._roles = np.array([(cast.index(s.subject), cast.index(s.target)) for s in steps])
         self.words = np.array([step.word for step in steps])
@@ -112,7 +112,6 @@ class Arrange(Simulation):
     def _start(self, ids: Ids) -> None:
         self.table.lay(ids, self.by_slot("places")[ids], self.by_slot("headings")[ids])
         self.done[ids] = self.idle[ids] = self._gain[ids] = self.stride[ids] = 0
-        self._segmenter.start(ids, self.generators)
         self.moved[ids] = NOTHING
         self._potential[ids] = (self.done - self._way_left())[ids]
 

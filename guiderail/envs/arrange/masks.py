@@ -1,13 +1,13 @@
 """Masks as a segmenter gives them: too large or too small, and a little aside."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from guiderail.arrays import Array, Ids
 from guiderail.envs.arranging.words import OBJECTS
-from guiderail.envs.core.conditions.randomness import next_key, uniform
+from guiderail.envs.core.conditions.randomness import uniform
 from guiderail.envs.core.conditions.values import number
 from guiderail.kernels import compiled, compiler
 
@@ -20,13 +20,9 @@ class Segmenter:
     The growth and each part of the shift are whole numbers of pixels from −`error` to `error`.
     """
 
-    def __init__(self, error: Any, remember: Callable[..., Array]) -> None:
+    def __init__(self, error: Any, episode_keys: Callable[[], Array]) -> None:
         self._error = int(number("mask_error", error, 0, _MOST, whole=True))
-        self._keys = remember("mask_keys", dtype=np.uint64) if self._error else np.zeros(0)
-
-    def start(self, ids: Ids, generators: Sequence[np.random.Generator]) -> None:
-        if self._error:
-            self._keys[ids] = [next_key(generators[i], 0) for i in ids]
+        self._keys = episode_keys() if self._error else np.zeros(0)
 
     def distort(self, masks: Array, steps: Ids) -> None:
         """In place."""

@@ -200,6 +200,10 @@ class Simulation(ABC):
         self._arrays[name] = np.zeros((self.size, *shape), dtype)
         return self._arrays[name]
 
+    def episode_keys(self) -> Array:
+        """For `conditions.randomness`, (N,). Ask in the constructor; each reset renews them."""
+        return self._conditions.keep_keys(self.remember)
+
     def first_success(self) -> Mask:
         """Whether the last step was the episode's first to succeed, (N,). It pays a bonus once."""
         success = self.success()

@@ -1,6 +1,6 @@
 """The conditions that have a state within an episode: delays, sensors and appearance."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,14 +32,20 @@ class EpisodeConditions:
             simulation.CONTROL_PERIOD,
             remember,
         )
+        self._keyed = False
         if self.sensors.arrays or self.appearance:
-            self.keys = remember("keys", dtype=np.uint64)
+            self.keep_keys(remember)
+
+    def keep_keys(self, remember: Callable[..., Array]) -> Array:
+        if not self._keyed:
+            self.keys, self._keyed = remember("keys", dtype=np.uint64), True
+        return self.keys
 
     def start(self, ids: Ids, seeded: Collection[int]) -> None:
         """Call it before the reset draws anything."""
         if self._pending is not None:
             self._pending[ids] = 0
-        if self.sensors.arrays or self.appearance:
+        if self._keyed:
             for i in ids:
                 self.keys[i] = next_key(self._generators[i], 0 if i in seeded else self.keys[i])
             self.sensors.start(ids, self.keys[ids])
