@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
@@ -162,7 +163,11 @@ def _row(runs: dict[Path, Result]) -> Row:
     for path, run in runs.items():
         if seen.setdefault(run.seed, path) != path:
             raise ValueError(f"{seen[run.seed]} and {path} are the same run; report one of them")
-        if run.uses != first.uses or not same_settings(run.settings, first.settings):
+        # An earlier release had fewer settings.
+        shared = (
+            {k: a[k] for k in a if k in b} for a, b in permutations([run.settings, first.settings])
+        )
+        if run.uses != first.uses or not same_settings(*shared):
             raise ValueError(f"{first_path} and {path} have different settings, so share no row")
         if any(run.versions.get(part) != first.versions.get(part) for part in ("agent", "task")):
             raise ValueError(

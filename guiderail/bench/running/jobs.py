@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,7 @@ from guiderail.bench.running.loading import check_remembers
 from guiderail.bench.running.results import Result, checkpoint_path, read_result, result_path
 from guiderail.bench.running.run import run
 from guiderail.bench.running.tensorboard import logging_to
-from guiderail.bench.running.variants import Variant, variant_of
+from guiderail.bench.running.variants import Variant, validated, variant_of
 from guiderail.bench.running.workers import Progress
 from guiderail.files import replacing
 from guiderail.sources import own_digest, source_digest
@@ -51,6 +51,14 @@ def _noticing() -> Iterator[list[str]]:
     with warnings.catch_warnings(action="always", category=UnscoredEstimate):
         warnings.showwarning = sort
         yield notices
+
+
+def _means(stored: dict[str, Any], settings: Settings) -> bool:
+    """Whether stored settings are these. An earlier release had fewer, or other names for some."""
+    with suppress(ValueError):
+        if stored.keys() != stored_form(settings).keys():
+            stored = stored_form(validated(settings, stored))
+    return same_settings(stored, stored_form(settings))
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,7 @@ class Job:
         stored, task = read_result(self.path), self.task.quick() if self.quick else self.task
         if stored.quick and not self.quick:
             return False
-        settings = stored_form(self.variant.of(self.kind, task))
+        settings = self.variant.of(self.kind, task)
         differences = {
             "a full run": stored.quick != self.quick,
             "another run": (stored.task, stored.agent, stored.seed)
@@ -118,7 +126,7 @@ class Job:
             ),
             "a run with other options": stored.env_options != stored_options(task.env_options),
             "a run with another budget": stored.budget != asdict(task.budget),
-            "a run with other settings": not same_settings(stored.settings, settings),
+            "a run with other settings": not _means(stored.settings, settings),
             "a run from before the agent's file changed, or one that it imports": (
                 stored.versions.get("agent") != source_digest(self.agent)
             ),
