@@ -7,7 +7,7 @@ from typing import assert_never
 import numpy as np
 
 from guiderail.stl import syntax
-from guiderail.stl.semantics import Evaluation
+from guiderail.stl.semantics import Evaluation, Future, TimedEvaluation
 from guiderail.stl.syntax import Node, Window
 from guiderail.stl.traces import Array, Traces
 
@@ -31,13 +31,17 @@ class Verdict:
     robustness: float
     failures: tuple[Failure, ...]
     """In the order of their times."""
+    cut_short: tuple[str, ...] = ()
+    """The clauses whose verdict rests on a window that reaches past the end of the trace."""
 
     @property
     def satisfied(self) -> bool:
         return not self.failures
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.failures)) or f"satisfied by {self.robustness:.3g}"
+        lines = list(map(str, self.failures)) or [f"satisfied by {self.robustness:.3g}"]
+        doubt = "has a window past the end of the trace: a longer trace could change its verdict"
+        return "\n".join([*lines, *(f"{clause} {doubt}" for clause in self.cut_short)])
 
 
 def verdict(clauses: list[Node], traces: Traces) -> Verdict:
@@ -52,7 +56,14 @@ def verdict(clauses: list[Node], traces: Traces) -> Verdict:
                 Failure(clause=syntax.text(clause), robustness=margin, time=when, reason=reason)
             )
     lowest = min(witness.margins(clause)[0].item() for clause in clauses)
-    return Verdict(robustness=lowest, failures=tuple(sorted(failures, key=lambda f: f.time)))
+    timed = TimedEvaluation(traces, boolean=True)
+    cut_short = [
+        syntax.text(clause)
+        for clause in clauses
+        if timed.at_start(clause, Future.WORST) < 0 < timed.at_start(clause, Future.BEST)
+    ]
+    in_order = tuple(sorted(failures, key=lambda failure: failure.time))
+    return Verdict(robustness=lowest, failures=in_order, cut_short=tuple(cut_short))
 
 
 class _Witness:

@@ -13,7 +13,7 @@ import numpy as np
 from guiderail.stl import syntax
 from guiderail.stl.formula import Formula, parse
 from guiderail.stl.semantics import Evaluation
-from guiderail.stl.tightening import Unsatisfiable, check_risk, tighten
+from guiderail.stl.tightening import Unsatisfiable, check_risk, rounded, tighten
 from guiderail.stl.traces import Array, Signals, Traces, traces_of
 
 RISK, MAX_SIGNALS = 0.04, 20
@@ -21,7 +21,8 @@ _COPIES = 100  # of each way to spoil a signal
 # The share of one way's copies that a clause of each kind must be the first to reject.
 _WORTHWHILE = (0.5, 0.25, 0.5)
 _THERE = 0.95  # of the way from where a signal starts to where it ends
-_SYMMETRIC = 0.2  # of its range, by which a signal's two extremes may differ and share a bound
+_EITHER_SIDE = 0.1  # of the traces
+_NEGLIGIBLE = 0.01  # of a signal's range
 
 
 def mine(
@@ -53,36 +54,47 @@ def mine(
     return Formula(syntax.And(tuple(clauses)) if clauses[1:] else clauses[0])
 
 
-def _terms(traces: Traces) -> dict[str, Array]:
-    """Each signal, or its size if it swings to both sides alike. Padding is NaN."""
-    terms: dict[str, Array] = {}
-    for name, values in traces.values.items():
-        samples = np.where(traces.inside, values, np.nan)
-        high, low = np.nanmax(samples), np.nanmin(samples)
-        both_sides = abs(high + low) < _SYMMETRIC * (high - low)
-        terms |= {f"abs({name})": np.abs(samples)} if both_sides else {name: samples}
-    return terms
+def _towards_rest(name: str, samples: Array, lengths: Array) -> tuple[str, Array]:
+    """The signal, or its distance from where it ends, if traces start on both sides of that."""
+    rest, spread = np.median(_last(samples, lengths)), np.nanmax(samples) - np.nanmin(samples)
+    below, above = np.quantile(samples[:, 0] - rest, [_EITHER_SIDE, 1 - _EITHER_SIDE])
+    if min(-below, above) <= _NEGLIGIBLE * spread:
+        return name, samples
+    if abs(rest) < _NEGLIGIBLE * spread:
+        return f"abs({name})", np.abs(samples)
+    rest = rounded(rest, samples)
+    return f"abs({name} {'-' if rest > 0 else '+'} {abs(rest)!r})", np.abs(samples - rest)
+
+
+def _last(samples: Array, lengths: Array) -> Array:
+    return samples[np.arange(len(samples)), lengths - 1]
+
+
+def _ends_there(extremes: Array, level: float) -> bool:
+    """A level that most traces reach exactly is only where the signal's own range ends."""
+    return bool(np.mean(extremes == level) > 0.5)
 
 
 def _bounds(terms: dict[str, Array]) -> Iterator[str]:
     for term, samples in terms.items():
         highs, lows = np.nanmax(samples, axis=1), np.nanmin(samples, axis=1)
         for sense, extremes, level in (("<=", highs, highs.max()), (">=", lows, lows.min())):
-            # A level that most traces reach exactly is only where the signal's own range ends.
-            if np.mean(extremes == level) <= 0.5 or highs.max() == lows.min():
+            if not _ends_there(extremes, level) or highs.max() == lows.min():
                 yield f"always({term} {sense} ?level)"
 
 
 def _progress(terms: dict[str, Array], lengths: Array, share: float) -> dict[str, str]:
-    """For each term that ends well past `share` of its usual way, the comparison for that point."""
+    """For each signal that ends well past `share` of its usual way, a comparison for that point."""
     points = {}
-    for term, samples in terms.items():
-        start, ends = np.median(samples[:, 0]), samples[np.arange(len(samples)), lengths - 1]
+    for name, signal in terms.items():
+        term, samples = _towards_rest(name, signal, lengths)
+        start, ends = np.median(samples[:, 0]), _last(samples, lengths)
         travel = np.median(ends) - start
         if abs(travel) > (np.nanmax(samples) - np.nanmin(samples)) / 4:
             shortfall = 1 - np.quantile((ends - start) / travel, 0.05)
             if 1 - 2 * shortfall > share:
-                points[term] = f"{term} {'>=' if travel > 0 else '<='} {start + share * travel:.3g}"
+                level = rounded(start + share * travel, samples)
+                points[name] = f"{term} {'>=' if travel > 0 else '<='} {level!r}"
     return points
 
 
@@ -92,7 +104,7 @@ def _choose(traces: Traces, risk: float) -> list[Formula]:
     Among each kind, it takes the clause that rejects the most copies that are still accepted, for
     as long as that is worthwhile.
     """
-    terms = _terms(traces)
+    terms = {name: np.where(traces.inside, each, np.nan) for name, each in traces.values.items()}
     there, halfway = (_progress(terms, traces.lengths, share) for share in (_THERE, 0.5))
     deadlines = [f"eventually[0,?time](always({point}))" for point in there.values()]
     orders = [
@@ -121,11 +133,17 @@ def _choose(traces: Traces, risk: float) -> list[Formula]:
 def _spoiled(traces: Traces, rng: np.random.Generator) -> Traces:
     copies: list[dict[str, Array]] = []
     for name, values in traces.values.items():
-        floor = 0 if values.min() >= 0 else -np.inf  # a size stays one
-        spread = np.ptp(values[traces.inside]) or 1.0
+        lows = values.min(axis=1, where=traces.inside, initial=np.inf)
+        highs = values.max(axis=1, where=traces.inside, initial=-np.inf)
+        varies = lows.min() < highs.max()
+        floor = lows.min() if varies and _ends_there(lows, lows.min()) else -np.inf
+        ceiling = highs.max() if varies and _ends_there(highs, highs.max()) else np.inf
+        spread = highs.max() - lows.min() or abs(highs.max()) or 1.0
         for row in rng.integers(len(traces.lengths), size=_COPIES):
             trace = {n: v[row, : traces.lengths[row]] for n, v in traces.values.items()}
-            copies += [trace | {name: v.clip(floor)} for v in _spoil(trace[name], spread, rng)]
+            copies += [
+                trace | {name: v.clip(floor, ceiling)} for v in _spoil(trace[name], spread, rng)
+            ]
     return traces_of(copies, traces.dt, traces.values)
 
 

@@ -114,3 +114,13 @@ class Evaluation:
             case syntax.Arithmetic(left, operator, right):
                 return _OPERATIONS[operator](self.term(left), self.term(right))
         return term
+
+
+class TimedEvaluation(Evaluation):
+    """Assumes a future only for the times that a window names. One without an end asks for as long
+    as the trace lasts, so it is cut short only if it never opens."""
+
+    def _highest(self, values: Array, first: Array, last: Array, future: int) -> Array:
+        named = np.where(last < _FOREVER, last, first)
+        ahead = super()._highest(values, first, named, future)
+        return np.maximum(super()._highest(values, first, last, Future.NONE), ahead)

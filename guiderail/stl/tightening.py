@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from guiderail.stl.syntax import Node, Placeholder, Term
 from guiderail.stl.traces import Array, Signals, Traces, traces_of
 
 _TAIL = 10  # demonstrations, the most extreme, from which a bound is extrapolated
-_DIGITS = 3
+_DIGITS = 3  # of the range of a term, to which its levels are rounded
 
 
 class Unsatisfiable(ValueError):
@@ -70,7 +70,7 @@ def tighten(template: Formula, traces: Traces, risk: float) -> Formula:
                 f"{template} fails on {np.isinf(needs).sum()} of {len(needs)} traces whatever its "
                 f"parameters; the first is number {np.isinf(needs).argmax()}"
             )
-        values[name][:] = _tidy(bound, role, traces.dt, outward=risk > 0)
+        values[name][:] = _tidy(bound, role, traces.dt, grid, outward=risk > 0)
     return template.fill(**{name: each[0] for name, each in values.items()})
 
 
@@ -144,10 +144,20 @@ def _covering(needs: Array, risk: float) -> float:
     return float(max(ranked[tail] + beyond, ranked[0]))
 
 
-def _tidy(bound: float, role: _Role, dt: float, *, outward: bool) -> float:
+def _tidy(bound: float, role: _Role, dt: float, grid: Array, *, outward: bool) -> float:
     """A time as a whole number of samples, and a level that has slack as a few digits."""
     if role.term is None:
         samples = role.looser * math.ceil(role.looser * bound / dt - 1e-6)
         return float(f"{max(samples, 0) * dt:.12g}")
     rounding = ROUND_CEILING if role.looser > 0 else ROUND_FLOOR
-    return float(Context(_DIGITS, rounding).create_decimal(repr(bound))) if outward else bound
+    return rounded(bound, grid, rounding) if outward else bound
+
+
+def rounded(level: float, values: Array, rounding: str = ROUND_HALF_EVEN) -> float:
+    """To as many decimals as tell the `values` apart, however far from zero those lie."""
+    finite = values[np.isfinite(values)]
+    if not (finite.size and (spread := np.ptp(finite)) > 4 * np.spacing(abs(level))):
+        return float(level) + 0.0  # never −0
+    exact = Decimal(repr(float(level)))
+    decimals = _DIGITS - 1 - math.floor(math.log10(spread))
+    return float(exact.scaleb(decimals).to_integral_value(rounding).scaleb(-decimals)) + 0.0

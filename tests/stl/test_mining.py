@@ -108,3 +108,27 @@ def test_mining_finds_a_planted_bound_deadline_and_order():
 def test_mining_refuses_what_it_cannot_read(signals, words):
     with pytest.raises(ValueError, match=words):
         mine(signals, DT)
+
+
+@pytest.mark.parametrize(
+    ("unit", "offset"), [(1, 101_325), (0.003, 1.2), (500, -250), (1, -0.5), (2e-9, 0), (-7, 3)]
+)
+def test_a_mined_formula_judges_alike_in_any_unit_and_from_any_zero(unit, offset):
+    def measured(traces):
+        return [{name: offset + unit * values for name, values in t.items()} for t in traces]
+
+    def swinging(**faults):
+        swing = rng.uniform(0.8, 1) * np.sin(np.arange(80) + rng.uniform(0, 7))
+        return carry(rng, **faults) | {"swing": swing * np.exp(-np.arange(80) / 15)}
+
+    rng = np.random.default_rng(4)
+    shown = [swinging() for _ in range(40)]
+    asked = [swinging(early=k % 3 == 1, hasty=k % 3 == 2) for k in range(90)]
+    asked += [swinging() | {"distance": np.linspace(1, 0.3, 80)}]
+    usual, moved = mine(shown, DT), mine(measured(shown), DT)
+    verdicts = usual.satisfied(asked, DT)
+    assert verdicts.mean() == pytest.approx(1 / 3, abs=0.05)
+    assert np.mean(verdicts == moved.satisfied(measured(asked), DT)) > 0.97
+    assert not moved.satisfied(measured(asked), DT)[-1]
+    assert len(moved.clauses) == len(usual.clauses)
+    assert str(moved).count("abs(swing") == str(usual).count("abs(swing") > 0

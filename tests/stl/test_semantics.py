@@ -187,3 +187,26 @@ def test_an_explanation_says_when_and_why(text, time, words):
     [failure] = parse(f"always(x >= 0) and ({text})").explain(trace, 0.5).failures
     assert failure.time == time
     assert words in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cut_short"),
+    [
+        ("always(x < 9)", False),
+        ("eventually(x > 9)", False),
+        ("x < 9 until x > 9", False),
+        ("always[0,3](x < 9)", False),
+        ("always[1,inf](x < 9)", False),
+        ("always[0,4](x < 2)", False),
+        ("eventually[0,9](always(x > 2))", False),
+        ("always[0,4](x < 9)", True),
+        ("always[4,inf](x < 0)", True),
+        ("not eventually[2,4](x > 9)", True),
+        ("x < 9 until[0,4] x > 9", True),
+        ("always(x > 2 implies eventually[0,1](x < 1))", True),
+    ],
+)
+def test_a_verdict_says_if_it_rests_on_a_window_past_the_end(formula, cut_short):
+    verdict = parse(formula).explain({"x": [0, 1, 2, 3]}, 1)
+    assert verdict.cut_short == (str(parse(formula)),) * cut_short
+    assert ("a longer trace" in str(verdict)) == cut_short

@@ -58,7 +58,7 @@ class NetworkAgent(Agent):
         unused = (
             []
             if isinstance(agent.encoder, StateEncoder)
-            else [*FOR_STATES, "input_noise", "crossq"]
+            else [*FOR_STATES, "input_noise", "crossq", "return_steps"]
         )
         unused += ["log_std", "huber", "action_noise", "pace"] if agent.discrete else []
         return {name: span for name, span in cls.SEARCH.items() if name not in unused}

@@ -26,6 +26,8 @@ class SACSettings(ReinforcementSettings):
     envs: PositiveInt = 4
     updates: PositiveInt = 1
     """Gradient steps per step of all the environments."""
+    return_steps: PositiveInt = 1
+    """Rewards that a critic's target adds up before it bootstraps. From images, only 1."""
     entropy: str | float = "auto_0.1"
     crossq: bool = False
     """Batch normalisation in place of target networks, and an actor's step for every three."""
@@ -42,6 +44,7 @@ class SAC(ReinforcementAgent):
         "discount": [0.9, 0.95, 0.97, 0.98, 0.99],
         "cost_penalty": Log(1e-3, 10.0),
         "penalty_growth": Log(1.0, 50.0),
+        "return_steps": (1, 5),
         "crossq": [False, True],
         "history": (1, 4),
         "changes": [False, True],
@@ -51,8 +54,9 @@ class SAC(ReinforcementAgent):
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
-        if self.settings.crossq and not isinstance(self.encoder, StateEncoder):
-            raise ValueError("sb3-contrib's CrossQ takes states, and no images")
+        stateless = not isinstance(self.encoder, StateEncoder)
+        if stateless and (self.settings.crossq or self.settings.return_steps > 1):
+            raise ValueError("crossq and return_steps are for states: SB3 has neither for images")
 
     @staticmethod
     def _least_steps(settings: Any) -> int:
@@ -73,6 +77,7 @@ class SAC(ReinforcementAgent):
             learning_starts=_RANDOM_STEPS,
             batch_size=settings.batch_size,
             gradient_steps=settings.updates,
+            n_steps=settings.return_steps,
             ent_coef=settings.entropy,
             policy_kwargs=policy | {"net_arch": list(settings.hidden), "optimizer_kwargs": adam},
             **common,
