@@ -89,7 +89,7 @@ def explained(method: str, program: int) -> Explained:
     hasty = np.diff(given.episode.truth["done"])[np.array(edges[1:]) - 1] > 0
 
     symbols = cluster(motion, segments)
-    induced = shortest(symbols.sequence)
+    induced = shortest(symbols.sequence, doubtful=symbols.doubtful)
     objects = degrees_apart(np.array([law.goal for law in symbols.laws]), given.goals).argmin(1)
     exact = objects[routines.expand(induced)].tolist() == routines.expand(true)
     short = exact and routines.size(induced) <= routines.size(true)

@@ -173,3 +173,17 @@ def test_changes_are_differences_of_readings_and_the_clock_restarts(problem):
         observations = np.full((1, *problem.observation_space.shape), force, np.float32)
         rows += history.push(observations, np.zeros((1, 3)), np.array([starting])).tolist()
     assert rows == [[0, 0, 1, 0], [0, -2, 3, 1], [-2, -4, 7, 2], [0, 0, 5, 0]]
+
+
+def test_sac_replays_every_step_at_the_latest_price_of_its_cost():
+    task = replace(TASKS["wipe"], budget=Budget(steps=1_600))  # all of them random
+    kind, rewards = agent_class("sac", task), []
+    for growth, price in ((1, 0), (1, 1), (30, 0.1)):
+        changes = {"envs": 8, "budget_share": 1, "cost_penalty": price, "penalty_growth": growth}
+        settings = kind.default_settings("wipe").model_copy(update=changes)
+        agent, counter = kind(problem_for(task, 0), settings), BudgetCounter(task.budget)
+        model, _ = agent.train(RestrictedTraining(task, 0, agent.uses, counter, lambda _: None))
+        rewards.append(model.replay_buffer.rewards)
+    costs = rewards[0] - rewards[1]
+    assert costs.sum() > 100
+    np.testing.assert_allclose(rewards[2], rewards[0] - 3 * costs, atol=1e-3)

@@ -18,6 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 from guiderail.agents.baselines.ppo import PPO, PPOSettings, critic_for
+from guiderail.agents.baselines.reinforcement import CostPenalty
 from guiderail.agents.core.search import Log
 from guiderail.agents.nn.mlp import mlp
 from guiderail.arrays import Floats, Tree, map_arrays
@@ -145,7 +146,7 @@ class LagrangianPPO(PPO):
             if not env.reset(seed=0)[1]["margins"]:
                 raise ValueError(f"it prices broken limits, and {task.name} has no limits")
 
-    def _callbacks(self) -> list[BaseCallback]:
+    def _callbacks(self, penalty: CostPenalty) -> list[BaseCallback]:
         return [CostCritic(self.settings)]
 
     def explain(self) -> str:

@@ -44,12 +44,12 @@ class CostPenalty(gym.vector.VectorWrapper):
 
     def __init__(self, envs: gym.vector.VectorEnv, weight: float, growth: float = 1.0) -> None:
         super().__init__(envs)
-        self._weight, self._growth = weight, growth
+        self.weight, self._growth = weight, growth
 
     def step(self, actions: Array) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        self._weight *= self._growth
-        penalty = self._weight * of_the_step(info, "cost")
+        self.weight *= self._growth
+        penalty = self.weight * of_the_step(info, "cost")
         return observations, rewards - penalty, terminated, truncated, info
 
 
@@ -107,7 +107,7 @@ class ReinforcementAgent(NetworkAgent):
         """What stands between the policy and the environments."""
         return envs
 
-    def _callbacks(self) -> list[BaseCallback]:
+    def _callbacks(self, penalty: CostPenalty) -> list[BaseCallback]:
         return []
 
     def fit(self, training: Training) -> None:
@@ -117,7 +117,7 @@ class ReinforcementAgent(NetworkAgent):
         """Run SB3, and keep only its actor's weights: SB3's own files unpickle when loaded."""
         settings, encoder = self.settings, self.encoder
         with one_thread(), unchecked_distributions():
-            venv, steps = self._environments(training)
+            venv, penalty, steps = self._environments(training)
             model = self._algorithm(
                 venv,
                 steps,
@@ -130,7 +130,7 @@ class ReinforcementAgent(NetworkAgent):
             # An algorithm may draw all of its weights anew.
             self._actor(model)["encoder"].load_state_dict(encoder.state_dict())
             model.set_logger(Logger(None, [reporter := _Reporter(steps, training)]))
-            model.learn(steps, callback=[reporter, *self._callbacks()])
+            model.learn(steps, callback=[reporter, *self._callbacks(penalty)])
         for name, part in self._actor(model).items():
             self.network.get_submodule(name).load_state_dict(part.state_dict())
         if isinstance(encoder, StateEncoder):
@@ -138,7 +138,7 @@ class ReinforcementAgent(NetworkAgent):
             encoder.normalise_by(statistics.mean, statistics.var)
         return model, venv
 
-    def _environments(self, training: Training) -> tuple[VecNormalize, int]:
+    def _environments(self, training: Training) -> tuple[VecNormalize, CostPenalty, int]:
         """With the steps that are left for whole rollouts: SB3 finishes the one that it is in."""
         settings, states = self.settings, isinstance(self.encoder, StateEncoder)
         steps = int(settings.budget_share * training.budget.steps)
@@ -159,7 +159,7 @@ class ReinforcementAgent(NetworkAgent):
         venv = VecNormalize(
             SB3Env(envs), norm_obs=states, clip_obs=FEATURE_LIMIT, gamma=settings.discount
         )
-        return venv, steps
+        return venv, penalised, steps
 
 
 class _Gained(gym.vector.VectorActionWrapper):

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
+import numpy as np
 import stable_baselines3 as sb3
 import torch
 from gymnasium.spaces import flatdim
@@ -10,15 +11,21 @@ from pydantic import PositiveInt
 from sb3_contrib import CrossQ
 from sb3_contrib.common.torch_layers import BatchRenorm1d
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from guiderail.agents.baselines.encoders import StateEncoder
-from guiderail.agents.baselines.reinforcement import ReinforcementAgent, ReinforcementSettings
+from guiderail.agents.baselines.reinforcement import (
+    CostPenalty,
+    ReinforcementAgent,
+    ReinforcementSettings,
+)
 from guiderail.agents.core.problem import Problem
 from guiderail.agents.core.search import Log
 
 _RANDOM_STEPS = 2_000  # before the first update
+_REPRICING = 100  # steps of all environments between two updates of the stored rewards
 _REPLAY_BYTES = 1_000_000_000
 
 
@@ -31,6 +38,33 @@ class SACSettings(ReinforcementSettings):
     entropy: str | float = "auto_0.1"
     crossq: bool = False
     """Batch normalisation in place of target networks, and an actor's step for every three."""
+
+
+class _Repricing(BaseCallback):
+    """Keeps the rewards in the replay buffer at the present price of the cost, as that grows.
+
+    Otherwise most of what the critic learns from would have the low prices of long ago.
+    """
+
+    model: Any
+
+    def __init__(self, penalty: CostPenalty) -> None:
+        super().__init__()
+        self._penalty = penalty
+
+    def _on_training_start(self) -> None:
+        self._costs = np.zeros_like(self.model.replay_buffer.rewards)
+        self._prices = np.zeros((len(self._costs), 1), np.float32)
+
+    def _on_step(self) -> bool:
+        """It comes before the step is stored."""
+        buffer, price = self.model.replay_buffer, self._penalty.weight
+        if self.n_calls % _REPRICING == 0:
+            buffer.rewards -= (price - self._prices) * self._costs
+            self._prices[:] = price
+        self._costs[buffer.pos] = [info["cost"] for info in self.locals["infos"]]
+        self._prices[buffer.pos] = price
+        return True
 
 
 class SAC(ReinforcementAgent):
@@ -82,6 +116,9 @@ class SAC(ReinforcementAgent):
             policy_kwargs=policy | {"net_arch": list(settings.hidden), "optimizer_kwargs": adam},
             **common,
         )
+
+    def _callbacks(self, penalty: CostPenalty) -> list[BaseCallback]:
+        return [_Repricing(penalty)] if self.settings.penalty_growth != 1 else []
 
     def _actor(self, model: Any) -> dict[str, nn.Module]:
         head = without_norms([*model.actor.latent_pi, model.actor.mu])

@@ -12,6 +12,7 @@ from guiderail.arrays import Floats
 COARSE_PARTICLES = 750
 """Of the internal model. The environments have 1,500."""
 
+_PERIOD = 0.05  # s. Over less, a reading's noise would pass for the tip's speed
 _WINDOWS = 5  # of equal length, over which a stir is averaged
 _STILL = 0.02  # m/s: a tip that is slower, as in a stiff gel, shows only the readings' noise
 # How the coarse model differs from a finer one. Each figure of a stir has a relative error of its
@@ -44,6 +45,7 @@ def calibrate(
     """The liquid in which the model's rod meets the drag that the recorded one did."""
     if not isinstance(recording, Recording):
         raise ValueError("calibrate takes a Recording; see Recording.from_observations")
+    recording = recording.slowed(_PERIOD)
     drags, _, speeds = summarise(recording, recording.inclination)
     swinging = _KNOCKING_LEAN / np.sqrt(drags.clip(min=0.1))  # drag damps it
     noise, bias = np.repeat([_NOISE, _BIAS], _WINDOWS, axis=1)

@@ -1,10 +1,12 @@
 """A recorded stir, and the internal model that repeats it in a liquid of our choice."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
+from scipy.signal import savgol_filter
 
 from guiderail.arrays import Floats
 from guiderail.envs.liquid import Cup, Fluid, Liquid, Solid, cupful, pose, spacing_for
@@ -85,6 +87,20 @@ class Recording:
     @property
     def times(self) -> Floats:
         return self.period * np.arange(len(self.pivot))
+
+    def slowed(self, period: float) -> "Recording":
+        """With a reading each `period` if it has more, by a parabola through those nearby."""
+        period = min(period, self.times[-1] / FEWEST_READINGS)
+        if period <= self.period * (1 + 1e-9):
+            return self
+        times = np.arange(0, self.times[-1] * (1 + 1e-9), period)
+        window = 2 * math.ceil(period / self.period) + 1
+        pivot, inclination = (
+            CubicSpline(self.times, savgol_filter(each, window, 2, axis=0))(times)
+            for each in (self.pivot, self.inclination)
+        )
+        pivot[0] = pivot[0].clip(-_CENTRED, _CENTRED)
+        return Recording(pivot, inclination, period, self.rig)
 
 
 def _readings(name: str, given: ArrayLike) -> Floats:

@@ -7,6 +7,7 @@ leaves out costs `edit_cost` more.
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from guiderail.agents.programs.program import Program
 from guiderail.arrays import Floats, Ids
@@ -18,12 +19,20 @@ EDIT_COST = 4.5
 _LONGEST_MENDED = 40  # symbols in the lap of a loop that may have slips
 
 
-def induce(sequence: Iterable[Goal], edit_cost: float = EDIT_COST) -> Program:
-    """With an infinite `edit_cost`, the program expands to exactly `sequence`."""
-    return Program.of(shortest(sequence, edit_cost))
+def induce(
+    sequence: Iterable[Goal], edit_cost: float = EDIT_COST, doubtful: ArrayLike = True
+) -> Program:
+    """It corrects only symbols that are `doubtful`, and adds one only beside those.
+
+    That has a flag for each symbol, or one for all. With none, or with an infinite `edit_cost`, the
+    program expands to exactly `sequence`.
+    """
+    return Program.of(shortest(sequence, edit_cost, doubtful))
 
 
-def shortest(sequence: Iterable[Goal], edit_cost: float = EDIT_COST) -> Block:
+def shortest(
+    sequence: Iterable[Goal], edit_cost: float = EDIT_COST, doubtful: ArrayLike = True
+) -> Block:
     given = [each.item() if isinstance(each, np.generic) else each for each in sequence]
     if odd := [each for each in given if type(each) not in (int, str)]:
         raise ValueError(f"a symbol is a whole number or a name, not {odd[0]!r}")
@@ -31,10 +40,12 @@ def shortest(sequence: Iterable[Goal], edit_cost: float = EDIT_COST) -> Block:
         raise ValueError(f"a sequence must have 1 to {MAX_SYMBOLS} symbols, got {len(given):,}")
     if not edit_cost >= 1:
         raise ValueError(f"edit_cost must be at least 1, got {edit_cost}")
+    if (flags := np.asarray(doubtful)).dtype != bool or flags.shape not in ((), (len(given),)):
+        raise ValueError(f"doubtful must be True, False, or {len(given)} of those")
     names = list(dict.fromkeys(given))
     symbols = np.array([names.index(each) for each in given])
-    if np.isfinite(edit_cost):
-        symbols = _mended(symbols, edit_cost)
+    if np.isfinite(costs := np.where(flags, np.full(len(given), edit_cost), np.inf)).any():
+        symbols = _mended(symbols, costs)
     return _block([names[each] for each in symbols], _sizes(symbols), 0, len(symbols))
 
 
@@ -79,8 +90,8 @@ def _block(goals: list[Goal], sizes: Floats, start: int, stop: int) -> Block:
     return _block(goals, sizes, start, cut) + _block(goals, sizes, cut, stop)
 
 
-def _mended(symbols: Ids, edit_cost: float) -> Ids:
-    """The nearby sequence of the least description length.
+def _mended(symbols: Ids, costs: Floats) -> Ids:
+    """The nearby sequence of the least description length, at these costs of an edit.
 
     It is made of stretches that are kept as they are, and of loops with slips. Every stretch of
     the sequence is a candidate for a lap, and all are followed at once: a state is a place in one.
@@ -111,10 +122,10 @@ def _mended(symbols: Ids, edit_cost: float) -> Ids:
         moved[2] += 1
         return moved[:, before]
 
-    for place, symbol in enumerate(symbols):
+    for place, (symbol, edit_cost) in enumerate(zip(symbols, costs, strict=True)):
         improve(np.stack([best[place] + entry, place + 0 * entry, 0 * entry]), firsts)
         improve(advanced(edit_cost))  # a symbol is missing
-        matched = advanced(edit_cost * (expected != symbol))
+        matched = advanced(np.where(expected != symbol, edit_cost, 0))
         states[0] += edit_cost  # this one is extra
         improve(matched)
         improve(advanced(edit_cost))

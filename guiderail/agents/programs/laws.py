@@ -18,6 +18,9 @@ SHORTEST = 3
 """Steps in a segment."""
 _SLOWEST = 0.05  # 1/s; a fit that does not converge gets this gain, and a goal far away
 _LEAST_NOISE = 0.05  # of the root-mean-square velocity, since no real law is exact
+_RESTING = 0.4  # of the roughness: a step with less velocity steers for nothing
+_RISING = 1.0  # of the noise, by which the speed grows in a step
+_SETTLING = 2  # steps after the speed last grew, in which it still trails its law
 _TINY = 1e-12
 
 
@@ -65,8 +68,20 @@ class Motion:
         if not (limit > 0 and (noise is None or noise > 0)):
             raise ValueError(f"limit and noise must be positive, got {limit} and {noise}")
 
-        self.limit, self.noise = limit, noise or self._roughness()
-        self.free = np.abs(self.velocities) < limit * (1 - 1e-6)
+        roughness = self._roughness()
+        self.limit, self.noise = limit, noise or roughness
+        speeds = np.sqrt(np.mean(self.velocities**2, axis=1))
+        # A law only ever slows. A rise that lasts is a servo or a filter catching up with a switch.
+        rises = np.diff(speeds, prepend=speeds[0], append=0)
+        lagging = np.minimum(rises[:-1], rises[1:]) > np.maximum(
+            _RISING * self.noise, rises[1:] / 5
+        )
+        for step in np.flatnonzero(lagging):
+            lagging[step + 1 : step + 1 + _SETTLING] = True
+        self.resting = speeds < _RESTING * min(roughness, self.noise)
+        self.lawless = self.resting | lagging
+        """The steps at rest, and those of speeding up. They fit any law."""
+        self.free = (np.abs(self.velocities) < limit * (1 - 1e-6)) & ~self.lawless[:, None]
         x, u = self.angles, self.velocities
         terms = np.stack([x**0, x, u, x * x, x * u, u * u], axis=1) * self.free[:, None]
         self._sums = np.cumulative_sum(terms, axis=0, include_initial=True)
@@ -78,8 +93,11 @@ class Motion:
 
     def _roughness(self) -> float:
         # A second difference has six times the variance, and little of a smooth signal.
-        spreads = median_abs_deviation(np.diff(self.velocities, 2, axis=0), scale="normal")
-        least = _LEAST_NOISE * np.sqrt(np.mean(self.velocities**2))
+        speeds = np.sqrt(np.mean(self.velocities**2, axis=1))
+        moving = self.velocities[speeds > _LEAST_NOISE * np.quantile(speeds, 0.9) / 2]
+        moving = moving if len(moving) >= SHORTEST else self.velocities
+        spreads = median_abs_deviation(np.diff(moving, 2, axis=0), scale="normal")
+        least = _LEAST_NOISE * np.sqrt(np.mean(moving**2))
         return float(max(np.sqrt(np.mean(spreads**2) / 6), least))
 
     def sums(self, start: int, stop: int) -> Floats:
@@ -102,7 +120,7 @@ class Motion:
         """χ² of each step under each of K laws, (steps, K)."""
         wanted = gains[:, None] * (goals - self.angles[steps, None])
         errors = wanted.clip(-self.limit, self.limit) - self.velocities[steps, None]
-        return np.vecdot(errors, errors) / self.noise**2
+        return np.vecdot(errors, errors) / self.noise**2 * ~self.lawless[steps, None]
 
 
 def _ratio(numerators: Floats, denominators: Floats) -> Floats:

@@ -85,7 +85,7 @@ def learn_routine(
         name: Landmark(crop, float(tool[2]), law.gain)
         for name, crop, tool, law in zip(names, crops, tools, symbols.laws, strict=True)
     }
-    program = induce([names[symbol] for symbol in symbols.sequence], edit_cost)
+    program = induce([names[symbol] for symbol in symbols.sequence], edit_cost, symbols.doubtful)
     grounding = Grounding.learn(crops, scenes, updates=updates, seed=seed)
     return Routine(program.source, goals, grounding, scenes, rig)
 

@@ -1,7 +1,7 @@
 """Clustering segments into symbols: as few laws as explain the whole motion."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from guiderail.arrays import Floats, Ids
 
 MAX_SEGMENTS = 1000
 _SAME_GOAL = 0.06  # rad, root mean square over the joints
-_ROUNDS = 2
+_ROUNDS = 3
+_DETOUR = 2.5  # tolerances by which the way from one goal to the next may be longer than straight
+_NEAR = 1.5  # tolerances: from one to this many short of its goal, a visit is in doubt
 
 
 class Symbols(NamedTuple):
@@ -23,35 +25,94 @@ class Symbols(NamedTuple):
     sequence: list[int]
     labels: Ids
     """The symbol of each step."""
+    doubtful: list[bool]
+    """For each of the sequence, whether the arm turned away too early to be sure of the visit."""
+
+
+class _Run(NamedTuple):
+    """Steps in a row under one law, with the distance to its goal at first and at its least."""
+
+    law: int
+    steps: slice
+    first: float
+    nearest: float
 
 
 def cluster(motion: Motion, segments: Sequence[Segment], tolerance: float = _SAME_GOAL) -> Symbols:
     """Merge segments while one law explains them about as well as two, then label every step.
 
     Goals within `tolerance` of each other are one symbol, whatever their gains. That is in
-    radians, as the root mean square over the joints. A goal that the arm never comes within twice
-    that of is none: it is what speeding up looks like.
+    radians, as the root mean square over the joints. A law is a symbol only if it brings the arm
+    to its goal, and counts as a visit only where it does. The rest is what speeding up, turning
+    and hesitating look like.
     """
     if not 1 <= len(segments) <= MAX_SEGMENTS:
         raise ValueError(f"there must be 1 to {MAX_SEGMENTS:,} segments, got {len(segments):,}")
     sums = _merged(motion, np.array([motion.sums(start, stop) for start, stop, _ in segments]))
     for _ in range(_ROUNDS):
         goals, gains, _ = motion.fit(sums)
-        reached = _apart(goals, motion.angles).min(axis=1) <= 2 * tolerance
-        if not reached.any():
-            raise ValueError("the arm never comes near a goal that it steers for")
-        goals, gains = goals[reached], gains[reached]
         labels = _sparing_labels(motion.misfits(goals, gains), motion.penalty)
         near = _apart(goals, goals) <= tolerance
         labels = (near * np.bincount(labels, minlength=len(goals))).argmax(axis=1)[labels]
-        used = list(dict.fromkeys(labels.tolist()))
-        labels = np.array([used.index(label) for label in labels])
-        sums = np.zeros((len(used), *sums.shape[1:]))
-        for step, label in enumerate(labels):
-            sums[label] += motion.sums(step, step + 1)
+        runs = _runs(motion, labels, goals)
+        arrivals = [run for run in runs if run.nearest <= _NEAR * tolerance]
+        # Most of a law's steps must be of runs that cover some way, and arrive.
+        led = np.zeros(len(goals))
+        for run in arrivals:
+            led[run.law] += (run.steps.stop - run.steps.start) * (
+                run.first > run.nearest + tolerance
+            )
+        real = np.flatnonzero(led > np.bincount(labels, minlength=len(goals)) / 3)
+        if not len(real):
+            raise ValueError("the arm never comes near a goal that it steers for")
+        sums = np.zeros((len(goals), *sums.shape[1:]))
+        for run in arrivals:
+            sums[run.law] += motion.sums(run.steps.start, run.steps.stop)
+        sums = sums[real]
     goals, gains, _ = motion.fit(sums)
-    sequence = [label for label, _ in groupby(labels.tolist())]
-    return Symbols(list(map(Law, goals, gains.tolist())), sequence, labels)
+    labels = best_path(motion.misfits(goals, gains), motion.penalty / 2)[0]
+    arrivals = [run for run in _runs(motion, labels, goals) if run.nearest <= _NEAR * tolerance]
+    visits = [
+        (law, min(run.nearest for run in own))
+        for law, own in groupby(arrivals, lambda run: run.law)
+    ]
+    if not visits:
+        raise ValueError("the arm never comes near a goal that it steers for")
+    _refuse_detours(motion, goals, arrivals, _DETOUR * tolerance)
+    used = list(dict.fromkeys(law for law, _ in visits))
+    # Steps on the way belong to the visit that they lead to.
+    ahead = np.searchsorted([run.steps.stop for run in arrivals[:-1]], range(len(motion)), "right")
+    return Symbols(
+        [Law(goals[law], gains[law].item()) for law in used],
+        [used.index(law) for law, _ in visits],
+        np.array([used.index(run.law) for run in arrivals])[ahead],
+        [nearest > tolerance for _, nearest in visits],
+    )
+
+
+def _refuse_detours(motion: Motion, goals: Floats, arrivals: list[_Run], most: float) -> None:
+    """A law leads straight to its goal. Far off that line, the arm went to one that was missed."""
+    distances = _apart(motion.angles, goals)
+    there = [run.steps.start + distances[run.steps, run.law].argmin() for run in arrivals]
+    for (one, start), (other, stop) in pairwise(zip(arrivals, there, strict=True)):
+        ways = distances[start : stop + 1, [one.law, other.law]].sum(axis=1)
+        if ways.max() - _apart(goals[[one.law]], goals[[other.law]]).item() > most:
+            raise ValueError(
+                f"no law explains where the arm goes at step {start + ways.argmax()}; give the "
+                f"commanded velocities, or a smaller noise than {motion.noise:.2g}"
+            )
+
+
+def _runs(motion: Motion, labels: Ids, goals: Floats) -> list[_Run]:
+    """A rest stays with the law before it."""
+    distances, steps = _apart(motion.angles, goals), np.arange(len(labels))
+    labels = labels[np.maximum.accumulate(steps * ~motion.resting)]
+    edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
+    runs = []
+    for start, stop in pairwise(edges):
+        own = distances[start : stop + 1, labels[start]]  # its last command has yet to act
+        runs.append(_Run(labels[start].item(), slice(start, stop), own[0].item(), own.min().item()))
+    return runs
 
 
 def _apart(first: Floats, second: Floats) -> Floats:

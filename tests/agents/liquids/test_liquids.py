@@ -15,6 +15,7 @@ from guiderail.agents.liquids import (
     simulate_pour,
     stir,
 )
+from guiderail.agents.liquids.calibration import summarise
 from guiderail.agents.liquids.inference import infer
 from guiderail.agents.liquids.stirring import drag
 from guiderail.envs.liquid.fluid import GRAVITY
@@ -128,3 +129,17 @@ def test_an_impossible_rig_or_budget_is_refused():
         calibrate(Recording(CIRCLE, CIRCLE), simulations=10**6)
     with pytest.raises(ValueError, match="from 200 to 20,000"):
         calibrate(Recording(CIRCLE, CIRCLE), particles=10**8)
+
+
+@pytest.mark.parametrize("rate", [20, 30, 120, 500])
+def test_the_drag_that_calibration_reads_does_not_depend_on_the_rate_of_noisy_readings(rate):
+    rig, damping, turning, times = Rig(), 0.5, 6.0, np.arange(0, 5, 1 / rate)
+    pivot = 0.01 * np.exp(1j * turning * times)
+    stiffness = rig.mass * (GRAVITY / 2 - rig.length * turning**2 / 3)
+    lean = pivot * (rig.mass * turning**2 / 2 - 1j * turning * damping)
+    lean /= stiffness + 1j * turning * damping * rig.length
+    pivot, lean = (np.c_[each.real, each.imag] for each in (pivot - pivot[0], lean))
+    exact = Recording(pivot, lean, 1 / rate)
+    noisy = Recording(pivot, lean + np.random.default_rng(0).normal(0, 0.003, lean.shape), 1 / rate)
+    read, true = (summarise(r, r.inclination)[0].mean() for r in (noisy.slowed(0.05), exact))
+    assert read == pytest.approx(true, rel=0.07)

@@ -153,3 +153,15 @@ def test_a_mistake_names_its_line_and_nothing_is_run(text, line, message, tmp_pa
 def test_an_empty_or_absurd_text_is_refused(text, message):
     with pytest.raises(ValueError, match=message):
         Program(text)
+
+
+def test_only_symbols_in_doubt_are_mended():
+    slipped = [(goal + 2 * (k in (12, 40))) % 5 for k, goal in enumerate(TALKS)]
+    assert expand(shortest(slipped, doubtful=False)) == slipped
+    mended = expand(shortest(slipped, doubtful=np.arange(65) == 12))
+    assert np.flatnonzero(np.not_equal(mended, TALKS)).tolist() == [40]
+    missing = [*TALKS[:17], *TALKS[18:]]
+    assert shortest(missing, doubtful=np.arange(64) == 16) == TALK
+    assert expand(shortest(missing, doubtful=np.arange(64) == 30)) == missing
+    with pytest.raises(ValueError, match="or 65 of those"):
+        shortest(TALKS, doubtful=[3, 4])
