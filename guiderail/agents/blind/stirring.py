@@ -42,14 +42,16 @@ def summary(seen: Floats) -> Floats:
 class BlindStirrer(Blind):
     """It circles at one speed, wider until the tip is seen far enough out, and stops once mixed.
 
-    On the hard task it reports a regression on how far the stick leans at that speed.
+    On the hard task it reports a regression on the size of the pivot's circle at that speed.
     """
 
     uses = frozenset({Use.MODEL})
     settings: BlindStirrerSettings
     SEARCH = {"rate": (4.0, 10.0), "radius": (0.014, 0.022), "spare": (0.0, 0.06)}
     # By leaderboards/tuning/readings.py. A faster stir has more of the viscosity in its drag.
-    TUNED = {"stir-hard": {"rate": 9.5, "regression": (80.279, -20.571, 0.48668)}}
+    TUNED = {
+        "stir-hard": {"rate": 12.0, "reading": "pivot_position", "regression": (31.363, -1.1265)}
+    }
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)

@@ -1,7 +1,7 @@
 """What stirring and pouring share: a Panda, a bench, and a cupful of a hidden liquid."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +26,14 @@ LIQUID = {
     "yield_stress": Occasional(standard=(15.0, 28.0), allowed=RANGES["yield_stress"], chance=1 / 3),
     "cohesion": Parameter(standard=(0.03, 0.072), allowed=RANGES["cohesion"]),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeMillimetres(Parameter):
+    """A cupful has to settle once for each depth, which takes as long as ten steps."""
+
+    def values(self, numbers: Floats, split: str) -> Array:
+        return super().values(numbers, split).round(3)
 
 
 class LiquidSimulation(Simulation):

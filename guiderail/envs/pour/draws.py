@@ -1,25 +1,13 @@
 """What a pour leaves to chance: the liquid, how much of it there is, and the glass."""
 
-from dataclasses import dataclass
-
-from guiderail.arrays import Array, Floats
 from guiderail.envs.core.parameters import Occasional, Parameter
 from guiderail.envs.liquid.properties import RANGES
-from guiderail.envs.liquid.simulation import LIQUID
+from guiderail.envs.liquid.simulation import LIQUID, WholeMillimetres
 
 DEPTH, GLASS_HEIGHT = 0.066, 0.03
 """m, of the liquid in the cup and of the glass's inside, where they are not drawn."""
 
 _DEPTHS, _HEIGHTS = (0.03, 0.075), (0.026, 0.04)  # beside a lower glass the cup meets the bench
-
-
-@dataclass(frozen=True, kw_only=True)
-class WholeMillimetres(Parameter):
-    """A cupful has to settle once for each depth, which takes as long as ten steps."""
-
-    def values(self, numbers: Floats, split: str) -> Array:
-        return super().values(numbers, split).round(3)
-
 
 NARROW = {
     **LIQUID,

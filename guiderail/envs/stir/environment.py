@@ -16,10 +16,10 @@ from guiderail.envs.core.layout import Layout, Reading
 from guiderail.envs.core.parameters import Parameter
 from guiderail.envs.core.physics import load_scene
 from guiderail.envs.liquid import Cup, Solid, cupful, in_frame
-from guiderail.envs.liquid.simulation import LIQUID, LiquidSimulation
+from guiderail.envs.liquid.simulation import LIQUID, LiquidSimulation, WholeMillimetres
 
 CUP, DEPTH = Cup(radius=0.035, height=0.064), 0.05
-"""`DEPTH` is that of the liquid before the stick is in it."""
+"""`DEPTH` is that of the liquid before the stick is in it, where it is not drawn."""
 STICK_LENGTH, STICK_RADIUS, STICK_MASS = 0.13, 0.008, 0.2  # m, m and kg: a steel rod
 PIVOT_HEIGHT = 0.138
 """m above the cup's floor."""
@@ -34,12 +34,15 @@ MAX_SPILL, MIN_GAP = 0.01, 0.001  # a share of the liquid, and m between the sti
 
 _MIDDLE = np.array([0.5, 0.0, 0.124 + PIVOT_HEIGHT])
 _NOISES = 512  # steps, after which the noise repeats
-# From oil to ketchup. At any one speed, most of the drag's spread is then the yield stress's.
+_DEPTHS = (0.03, 0.055)
+# From oil to a stiff ketchup, filled by eye. At any one speed, most of the drag's spread is then
+# the yield stress's and the fill's.
 _SAUCES = {
     "viscosity": replace(LIQUID["viscosity"], standard=(0.06, 0.8), shifted=(0.8, 6.0)),
     "yield_stress": Parameter(
-        standard=(0.0, 35.0), shifted=(0.0, 28.0), allowed=LIQUID["yield_stress"].allowed
+        standard=(0.0, 50.0), shifted=(0.0, 28.0), allowed=LIQUID["yield_stress"].allowed
     ),
+    "depth": WholeMillimetres(standard=(0.04, 0.052), allowed=_DEPTHS),
 }
 
 
@@ -50,7 +53,11 @@ def stick(pivot_height: float = 0.0) -> Solid:
 
 class Stir(LiquidSimulation):
     CUPS = {"cup": CUP}
-    PARAMETERS = {**LIQUID, "dye_angle": Parameter(standard=(-np.pi, np.pi))}
+    PARAMETERS = {
+        **LIQUID,
+        "dye_angle": Parameter(standard=(-np.pi, np.pi)),
+        "depth": Parameter(standard=(DEPTH, DEPTH), allowed=_DEPTHS),
+    }
     VARIETIES = {"narrow": PARAMETERS, "wide": PARAMETERS | _SAUCES}
     HARD = {
         "variety": "wide",
@@ -108,13 +115,19 @@ class Stir(LiquidSimulation):
     def lean_rate(self) -> Floats:
         return (self._uprights[:, -2, :2] - self._uprights[:, -1, :2]) / self.physics.timestep
 
+    def _configure(self, ids: Ids) -> None:
+        depths = self.parameters["depth"][ids]
+        for depth in np.unique(depths).tolist():
+            self._resize(ids[depths == depth], CUP.volume(depth), {})
+
     def _start(self, ids: Ids) -> None:
         self.arm.place(ids, np.tile(_MIDDLE, (len(ids), 1)))
         self._armature[ids] = 0
-        points = cupful(CUP, DEPTH, self.fluid.count, stick(PIVOT_HEIGHT))
+        depths = self.parameters["depth"][ids].tolist()
+        points = np.array([cupful(CUP, d, self.fluid.count, stick(PIVOT_HEIGHT)) for d in depths])
         self._fill(ids, "cup", points)
         angle = self.parameters["dye_angle"][ids, None]
-        self._colours[ids] = points[:, 0] * np.cos(angle) + points[:, 1] * np.sin(angle) > 0
+        self._colours[ids] = points[..., 0] * np.cos(angle) + points[..., 1] * np.sin(angle) > 0
         self._noise[ids] = [self.generators[i].normal(0, NOISE, (_NOISES, 2)) for i in ids]
         self.mixing[ids] = self.fluid.mixing(self._colours, ids)
         self._spilled[ids] = self._gains[ids] = 0
@@ -180,6 +193,9 @@ class Stir(LiquidSimulation):
 
     def success(self) -> Mask:
         return (self.mixing >= MIXED) & (self._speed() < AT_REST)
+
+    def truth(self) -> dict[str, Array]:
+        return super().truth() | {"depth": self.parameters["depth"].copy()}
 
     def signals(self) -> dict[str, Floats]:
         return {

@@ -81,7 +81,21 @@ def test_the_shifted_sauces_are_thicker_and_span_most_of_a_decade():
         decades[split] = np.log10(envs.truth()["viscosity"])
         assert np.ptp(decades[split]) > 0.8
         assert np.ptp(envs.truth()["yield_stress"]) > 25
+        assert np.ptp(envs.truth()["depth"]) > 0.01
     assert decades["standard"].max() < decades["shifted"].min()
+
+
+def test_the_stirred_cup_has_its_drawn_level_and_a_fuller_one_drags_more():
+    gel = Liquid(viscosity=0.3, yield_stress=30)
+    envs = gym.make_vec(STIR, 2, liquid=gel, particles=600, sensors=None)
+    envs.reset(seed=[0, 0], options={"depth": np.array([0.04, 0.052])})
+    simulation = envs.simulation
+    heights = in_frame(simulation.pose("cup"), simulation.fluid.positions)[..., 2]
+    np.testing.assert_allclose(2 * heights.mean(axis=1), envs.truth()["depth"], rtol=0.08)
+    for _ in range(15):
+        envs.step(np.tile([0.1, 0], (2, 1)))
+    shallow, deep = np.linalg.norm(simulation.lean, axis=1)
+    assert deep > 1.1 * shallow
 
 
 def test_the_stirring_expert_keeps_a_wider_gap_when_told_to():
