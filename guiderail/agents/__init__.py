@@ -145,7 +145,7 @@ AGENTS |= {
         role="method",
     ),
     "pour-to-pour": Entry(
-        "The same, calibrated by trial pours", "liquids.agents:PourToPour", _POUR
+        "The same, calibrated by trial pours", "liquids.agents:PourToPour", ("pour",)
     ),
     "uncalibrated": Entry(
         "The best single pour over all liquids", "liquids.agents:Uncalibrated", _POUR

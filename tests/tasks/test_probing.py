@@ -59,6 +59,15 @@ def test_a_probe_shows_nothing_of_the_liquid_and_its_steps_run_out():
         guiderail.evaluate(Idle(handle, "shake"), POUR.env_id, 1)
 
 
+@pytest.mark.parametrize("options", [{}, {"liquid": "water"}])
+def test_the_hard_task_offers_a_stir_and_no_trial_pour(options):
+    task, spaces = POUR_HARD.with_options(**options), []
+    next(task.groups(Idle(lambda probe: spaces.append(probe.action_space)), [0]))
+    assert [space.shape for space in spaces] == [(2,)]
+    with pytest.raises(ValueError, match=r"probe for pour-hard 'pour'; choose from stir$"):
+        next(task.groups(Idle(spaces.append, "pour"), [0]))
+
+
 def test_what_trial_pours_spill_is_reported_apart():
     def tip_out_twice(probe):
         for _ in range(2):

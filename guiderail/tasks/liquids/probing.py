@@ -29,6 +29,8 @@ POURED = {
 """By split, the liquids that an evaluation of the basic task meets."""
 EPISODES_PER_LIQUID = 2
 """On the hard task. With two, one probe has to serve more than one fill and glass."""
+HARD_PROBES = ("stir",)
+"""A liquid that is poured on trial is gone, and weighed trials find the tilt by themselves."""
 
 
 class Probe(gym.Env):
@@ -73,7 +75,9 @@ class Probe(gym.Env):
         return self._step(action)
 
 
-def by_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[EvalGroup]:
+def by_liquid(
+    policy: Any, task: Task, seeds: Sequence[int], probes: Sequence[str] = ("stir", "pour")
+) -> Iterator[EvalGroup]:
     """A group for each of the split's n liquids: episode i has liquid i mod n.
 
     They come in an order that the seeds decide, so that their order tells nothing.
@@ -83,14 +87,14 @@ def by_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[EvalGro
     liquids = [options["liquid"]] if options.get("liquid") else POURED[split]
     for k in np.random.default_rng(seeds[0]).permutation(min(len(liquids), len(seeds))).tolist():
         group = EvalGroup(slice(k, None, len(liquids)), {**options, "liquid": liquids[k]})
-        yield _prepared(policy, task, seeds[k], group)
+        yield _prepared(policy, task, seeds[k], group, probes)
 
 
 def by_drawn_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[EvalGroup]:
     """Each `EPISODES_PER_LIQUID` in a row share the liquid that the first one's seed draws."""
     options = dict(task.env_options)
     if options.get("liquid"):
-        yield from by_liquid(policy, task, seeds)
+        yield from by_liquid(policy, task, seeds, HARD_PROBES)
         return
     if given := task.all_options().get("parameters"):  # or its ranges would draw the liquid anew
         options["parameters"] = {name: each for name, each in given.items() if name not in LIQUID}
@@ -101,14 +105,16 @@ def by_drawn_liquid(policy: Any, task: Task, seeds: Sequence[int]) -> Iterator[E
             liquid = Liquid(**{name: truth[name].item() for name in LIQUID})
             episodes = slice(first, first + EPISODES_PER_LIQUID)
             group = EvalGroup(episodes, options | {"liquid": liquid})
-            yield _prepared(policy, task, seeds[first], group)
+            yield _prepared(policy, task, seeds[first], group, HARD_PROBES)
 
 
-def _prepared(policy: Any, task: Task, seed: int, group: EvalGroup) -> EvalGroup:
+def _prepared(
+    policy: Any, task: Task, seed: int, group: EvalGroup, probes: Sequence[str]
+) -> EvalGroup:
     if not hasattr(policy, "prepare"):
         return group
-    offered = {"stir": task.required("practice", "a probe"), "pour": task}
-    probed = offered[check_choice("probe", getattr(policy, "probe", "stir"), offered)]
+    wanted = check_choice(f"probe for {task.name}", getattr(policy, "probe", "stir"), probes)
+    probed = task.required("practice", "a probe") if wanted == "stir" else task
     options = group.options
     shared = {name: options[name] for name in ("liquid", "particles", "split") if name in options}
     with closing(gym.make(probed.env_id, **shared)) as env:

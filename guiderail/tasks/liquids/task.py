@@ -82,9 +82,9 @@ STIR_HARD = replace(
         always(spilled <= 0.01) and always(gap >= 0.001) and always(joint_speed_margin >= 0)
         and eventually[0,10](mixing >= 0.65 and speed < 0.02)
     """,
-    skill=_skill(standard=0.2794, shifted=0.2174),
+    skill=_skill(standard=0.2795, shifted=0.2174),
     ranks_on=SKILL,
-    revision=1,
+    revision=2,
     quality="noisy",
 )
 POUR_HARD = replace(
@@ -102,6 +102,6 @@ POUR_HARD = replace(
     skill=_skill(standard=0.4968, shifted=0.07499),
     eval_groups=by_drawn_liquid,
     practice=STIR_HARD,
-    revision=1,
+    revision=2,
     quality="noisy",
 )

@@ -43,7 +43,17 @@ def test_one_speed_takes_a_thin_gel_for_a_thick_one():
 
 
 @pytest.mark.slow
-def test_only_trial_pours_get_a_stiff_gel_out():
-    gel = Liquid(viscosity=1, yield_stress=42)
-    assert not played("pour-hard", 1, {"trials": 0}, liquid=gel)[1]["success"].any()
+def test_no_one_tilt_serves_an_oil_and_a_stiff_gel_but_a_stir_tells_them_apart():
+    oil, gel = Liquid(viscosity=0.1, density=950), Liquid(viscosity=1, yield_stress=42)
+    unstirred = {"regression": (), "stop": 1.55}
+    flood = played("pour-hard", 1, unstirred, liquid=oil)[1]["spill"]
+    assert not played("pour-hard", 1, unstirred, liquid=gel)[1]["success"].any()
     assert played("pour-hard", 1, liquid=gel)[1]["safe_success"].all()
+    stirred = played("pour-hard", 1, liquid=oil)[1]
+    assert stirred["success"].all()
+    assert stirred["spill"] < flood / 2
+
+
+@pytest.mark.slow
+def test_the_arms_sag_also_doses_the_thick_liquids_of_the_basic_task():
+    assert played("pour", 3, split="shifted")[1]["safe_success"].all()
