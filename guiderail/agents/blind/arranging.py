@@ -116,15 +116,6 @@ class BlindArranger(Blind):
         "log_ridge": (-3.0, 1.0),
         "zeroing": (0.0, 1.2),
     }
-    TUNED = {
-        "arrange": {"contrast": 0.436, "log_ridge": -0.543, "zeroing": 0.0, "squares_up": True},
-        "arrange-hard": {
-            "contrast": 0.436,
-            "log_shrinkage": -1.94,
-            "log_ridge": -0.543,
-            "zeroing": 0.705,
-        },
-    }
 
     def _blobs(self, frames: Tree, index: int) -> Blobs:
         return blobs_of(take(frames, index), self.settings.contrast)

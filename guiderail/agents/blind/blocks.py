@@ -49,22 +49,6 @@ class NearestPicture(Blind):
         "bandwidth": (0.003, 0.1),
         "boredom": (0.0, 1.0),
     }
-    # fmt: off
-    TUNED = {
-        "go-to-pose": dict(
-            red_floor=1.12, blue_floor=1.96, red_weight=1.57, blur=0.314, goal_weight=0.00738,
-            heading_weight=0.00588, wood_weight=0.00303, bandwidth=0.00566, boredom=0.572,
-        ),
-        "collect-wood": dict(
-            red_floor=1.23, blue_floor=1.99, red_weight=1.5, blur=0.424, goal_weight=0.0245,
-            heading_weight=0.00453, wood_weight=0.00195, bandwidth=0.00504, boredom=0.5,
-        ),
-        "go-to-pose-hard": dict(
-            red_floor=1.89, blue_floor=2.05, red_weight=0.763, blur=1.47, goal_weight=0.109,
-            heading_weight=0.0388, wood_weight=0.000881, bandwidth=0.0199, boredom=0.725,
-        ),
-    }
-    # fmt: on
 
     def fit(self, training: Training) -> None:
         episodes = training.demonstrations(training.budget.demonstrations)

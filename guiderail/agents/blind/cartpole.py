@@ -61,16 +61,6 @@ class BlindBalancer(Blind):
         "log10_ridge": (-7.0, -1.0),
         "gain": (0.6, 2.0),
     }
-    # fmt: off
-    TUNED = {
-        "cartpole": dict(narrow=7, floor=0.02, frames=6, first_steps=200),
-        "cartpole-hard": dict(
-            view=6.75, narrow=3, dead_band=0.0987, floor=0.0673, persistence=0.854,
-            threshold=0.0908, reach=1, bands=5, frames=12, first_steps=147, clean_share=0.158,
-            log10_ridge=-4.4, gain=1.9,
-        ),
-    }
-    # fmt: on
 
     def fit(self, training: Training) -> None:
         settings, episodes = self.settings, training.demonstrations(training.budget.demonstrations)

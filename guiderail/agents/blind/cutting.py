@@ -62,36 +62,6 @@ class BlindCutter(Blind):
         "homing": (0.0, 60.0),
         "felt": (0.0, 0.008),
     }
-    TUNED = {
-        "cut": {
-            "depth": 0.0318,
-            "speed": 0.0182,
-            "tare": 5,
-            "smoothing": 0.0212,
-            "level": 7.42,
-            "sharpness": 1.23,
-            "gain": 0.554,
-            "lead": 0.636,
-            "high_pass": 0.000697,
-            "lean": 0.0281,
-            "homing": 5.82,
-            "felt": 0.0021,
-        },
-        "cut-hard": {
-            "depth": 0.0301,
-            "speed": 0.022,
-            "tare": 6,
-            "smoothing": 0.412,
-            "level": 8,
-            "sharpness": 2.6,
-            "gain": 0.601,
-            "lead": 1.26,
-            "high_pass": 0.0512,
-            "lean": -0.0176,
-            "homing": 21,
-            "felt": 0.00563,
-        },
-    }
 
     def begin(self, batch_size: int) -> None:
         self._steps, self._force, self._lasting = np.zeros((3, batch_size))

@@ -25,16 +25,6 @@ class NearestAction(Blind):
     uses = frozenset({Use.DEMONSTRATIONS})
     settings: NearestActionSettings
     SEARCH = {"neighbours": (1, 12), "speed_weight": (0.05, 1.0)}
-    TUNED = {
-        "pendulum": dict(neighbours=4, speed_weight=0.272),
-        "pendulum-hard": dict(
-            neighbours=4,
-            speed_weight=0.272,
-            reading=2,
-            intercepts=[[0.0, -1.264], [0.0, 0.225], [16.193, 3.33]],
-            slopes=[[0.0, -2.158], [0.0, 2.005], [-11.594, 2.657]],
-        ),
-    }
 
     def fit(self, training: Training) -> None:
         episodes = training.demonstrations(training.budget.demonstrations)

@@ -58,16 +58,6 @@ class BlindPourer(Blind):
         "distance": (0.01, 0.03),
         "per_height": (0.0, 0.04),
     }
-    # By leaderboards/tuning/tilts.py.
-    TUNED = {
-        "pour-hard": {
-            "rate": 0.36,
-            "trust": 0.0,
-            "stop": 1.458,
-            "per_height": 0.008808,
-            "regression": (0.6186, -3.998, 3.119, 36.57),
-        }
-    }
     _shift = 0.0
 
     def prepare(self, probe_env: gym.Env) -> None:

@@ -48,10 +48,6 @@ class BlindStirrer(Blind):
     uses = frozenset({Use.MODEL})
     settings: BlindStirrerSettings
     SEARCH = {"rate": (4.0, 10.0), "radius": (0.014, 0.022), "spare": (0.0, 0.06)}
-    # By leaderboards/tuning/readings.py. A faster stir has more of the viscosity in its drag.
-    TUNED = {
-        "stir-hard": {"rate": 12.0, "reading": "pivot_position", "regression": (31.363, -1.1265)}
-    }
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)

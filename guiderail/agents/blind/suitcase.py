@@ -67,22 +67,6 @@ class BlindOpener(Blind):
         "momentum": (0.0, 1.0),
         "follow": (0.0, 4.0),
     }
-    TUNED = {
-        "suitcase": {"replays": True},
-        "suitcase-hard": {
-            "gain": 3.47,
-            "approach": 3.05,
-            "hook": 0.125,
-            "aside": 0.00484,
-            "speed": 0.067,
-            "back": 0.0466,
-            "left": -0.18,
-            "back_late": -0.14,
-            "left_late": -0.843,
-            "momentum": 0.103,
-            "follow": 0.111,
-        },
-    }
 
     def fit(self, training: Training) -> None:
         shown = [e.observations for e in training.demonstrations(training.budget.demonstrations)]

@@ -51,24 +51,6 @@ class FixedDome(Blind):
         "force_memory": (0.0, 0.8),
         "taring": (0.0, 1.0),
     }
-    TUNED = {
-        "wipe": dict(
-            speed=0.187, agility=0.0742, caution=0.0499, descent=0.0264, force=7.32,
-            proportional=0.00661, derivative=0.000119, momentum=-0.343, following=1.19,
-            stiffness=3960, lag=0.129,
-        ),
-        "wipe-curved": dict(
-            speed=0.215, agility=0.0934, caution=0.0498, descent=0.0229, force=7.91,
-            proportional=0.00402, derivative=0.00312, momentum=0.0338, following=0.72,
-            stiffness=2950, lag=0.14, curvature_x=1.69, curvature_y=1.93,
-        ),
-        "wipe-hard": dict(
-            speed=0.209, agility=0.0679, caution=0.0761, descent=0.0238, force=6.62,
-            proportional=0.00683, derivative=-0.00092, momentum=-0.734, following=1.41,
-            stiffness=3290, lag=0.129, curvature_x=0.39, curvature_y=0.3, delay=2,
-            position_memory=0.662, velocity_memory=0.248, force_memory=0.0335, taring=0.998,
-        ),
-    }  # fmt: skip
 
     def begin(self, batch_size: int) -> None:
         settings, layout = self.settings, self.problem.layout

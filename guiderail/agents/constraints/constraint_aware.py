@@ -33,6 +33,7 @@ class ConstraintAware(SurfaceWiper):
 
     uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
     TUNED_AS = "constraint-aware"
+    SEARCH = {"degree": (1, 5), "tempo": (0.6, 1.0), "caution": (0.0, 0.15)}
     settings: ConstraintAwareSettings
 
     def fit(self, training: Training) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from guiderail.agents.constraints.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.constraints.force_loop import UP, WIPING_SEARCH, ForceLoop, WipingGains
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
@@ -13,6 +13,7 @@ class ForceFeedback(Agent):
 
     uses = frozenset({Use.MODEL})
     TUNED_AS = "force-feedback"
+    SEARCH = WIPING_SEARCH
     settings: WipingGains
 
     def begin(self, batch_size: int) -> None:

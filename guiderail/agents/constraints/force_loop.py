@@ -38,6 +38,21 @@ class WipingGains(Settings):
     """s by which the tool trails its set-point in free motion, for the predictor."""
 
 
+WIPING_SEARCH = {
+    "speed": (0.1, 0.5),
+    "agility": (0.03, 0.35),
+    "caution": (0.0, 0.3),
+    "descent": (0.01, 0.06),
+    "force": (5.0, 12.0),
+    "proportional": (0.0, 0.015),
+    "derivative": (-0.005, 0.005),
+    "momentum": (-1.0, 1.0),
+    "following": (-0.5, 2.0),
+    "stiffness": (0.0, 5000.0),
+    "lag": (0.0, 0.2),
+}
+
+
 class ForceLoop:
     """Moves a tool across an axis while regulating the force along it, for a batch of episodes.
 

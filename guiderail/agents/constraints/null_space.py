@@ -4,7 +4,7 @@ import numpy as np
 
 from guiderail.agents.constraints.constraint import linear_form
 from guiderail.agents.constraints.contact_models import Plane
-from guiderail.agents.constraints.probing import Prober, ProbingGains
+from guiderail.agents.constraints.probing import PROBING_SEARCH, Prober, ProbingGains
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
@@ -15,6 +15,7 @@ class NullSpace(Agent):
 
     uses = frozenset({Use.MODEL})
     TUNED_AS = "null-space"
+    SEARCH = PROBING_SEARCH
     settings: ProbingGains
 
     def begin(self, batch_size: int) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from guiderail.agents.constraints.contact_models import ContactModel, Quadric
-from guiderail.agents.constraints.force_loop import UP, ForceLoop, WipingGains
+from guiderail.agents.constraints.force_loop import UP, WIPING_SEARCH, ForceLoop, WipingGains
 from guiderail.agents.core.problem import Problem
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.wipe.base import FORCE_DELAY
@@ -19,6 +19,13 @@ class ProbingGains(WipingGains):
     """m/s."""
     ramp_steps: float
     """Steps over which strokes reach full speed, while the estimate sharpens."""
+
+
+PROBING_SEARCH = WIPING_SEARCH | {
+    "probe_steps": (6, 20),
+    "probe_speed": (0.02, 0.12),
+    "ramp_steps": (1.0, 15.0),
+}
 
 
 class Prober:

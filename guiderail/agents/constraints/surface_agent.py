@@ -3,7 +3,7 @@
 import numpy as np
 
 from guiderail.agents.constraints.contact_models import Quadric
-from guiderail.agents.constraints.probing import Prober, ProbingGains
+from guiderail.agents.constraints.probing import PROBING_SEARCH, Prober, ProbingGains
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.training import Use
 from guiderail.arrays import Array, Floats, Mask
@@ -22,6 +22,7 @@ class SurfaceWiper(Agent):
 
     uses = frozenset({Use.MODEL})
     TUNED_AS = "surface"
+    SEARCH = {**PROBING_SEARCH, "bend": (0.1, 5.0), "convexity": (0.0, 4.0)}
     settings: SurfaceGains
 
     def begin(self, batch_size: int) -> None:

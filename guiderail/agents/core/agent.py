@@ -1,6 +1,6 @@
 """The agent protocol."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -46,11 +46,8 @@ class Agent(Batched):
         """The defaults of its kind of settings, but for what was tuned on this task."""
         annotations = (get_annotations(each, eval_str=True) for each in cls.__mro__)
         kind = next(own["settings"] for own in annotations if "settings" in own)
-        return kind(**cls._tuned(task))
-
-    @classmethod
-    def _tuned(cls, task: str) -> Mapping[str, Any]:
-        return found.settings if (found := tuned(cls.TUNED_AS, task)) else {}
+        found = tuned(cls.TUNED_AS, task)
+        return kind(**(found.settings if found else {}))
 
     @classmethod
     def search_space(cls, problem: Problem) -> Space:

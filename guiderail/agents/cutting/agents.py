@@ -22,6 +22,10 @@ _BASES = 12
 _FELT = 0.001  # m past the face, from where the edge is taken to be in the fruit
 
 
+_REPLAYING = {"speed": (0.02, 0.05), "ahead": (0.003, 0.015)}
+_CORRECTING = _REPLAYING | {"gain": (0.0, 1.5)}
+
+
 class ReplaySettings(Settings):
     speed: float = 0.03
     """m/s."""
@@ -92,6 +96,7 @@ class Replaying(_OnAPrimitive):
     offset = 0.0
 
     TUNED_AS = "dmp"
+    SEARCH = _REPLAYING
     settings: ReplaySettings
 
     def fit(self, training: Training) -> None:
@@ -142,6 +147,7 @@ class _Correcting(_OnAPrimitive):
 class ForceThreshold(_Correcting):
     uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
     TUNED_AS = "force-threshold"
+    SEARCH = {**_CORRECTING, "threshold": (5.0, 14.0)}
     settings: ThresholdSettings
 
     def fit(self, training: Training) -> None:
@@ -163,6 +169,7 @@ class ForceThreshold(_Correcting):
 class EdgeFollower(_Correcting):
     uses = frozenset({Use.COST, Use.DEMONSTRATIONS})
     TUNED_AS = "edge-follower"
+    SEARCH = _CORRECTING
     settings: CorrectionSettings
 
     def fit(self, training: Training) -> None:

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.checkpoint import under
 from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.search import Log
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Training, Use
 from guiderail.agents.perceptors import task_programs as programs
@@ -51,6 +52,12 @@ class Perceiving(Agent):
     """The task's program, fed by a perceptor that learns from reward."""
 
     TUNED_AS = "perceptor"
+    SEARCH = {
+        "update.learning_rate": Log(3e-4, 6e-3),
+        "update.entropy": (0.0, 0.15),
+        "update.epochs": (1, 4),
+        "update.batches": [2, 4, 8],
+    }
     uses = frozenset({Use.REWARD, Use.MODEL})
     settings: PerceptorSettings
 

@@ -59,6 +59,7 @@ class SwitchingSettings(Settings):
 class Switching(Agent):
     uses = frozenset({Use.DEMONSTRATIONS})
     TUNED_AS = "sdn"
+    SEARCH = {"window": (5, 20), "goal_degree": (1, 3)}
     settings: SwitchingSettings
     network: SwitchingDensityNetwork
 

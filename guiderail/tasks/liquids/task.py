@@ -15,7 +15,7 @@ from guiderail.tasks.liquids.expert import mix, pour_by_sight
 from guiderail.tasks.liquids.probing import by_drawn_liquid, by_liquid
 from guiderail.tasks.liquids.scores import SCORES, median_viscosity
 
-# The figures are from leaderboards/tuning/constants.py; for `pour`, with --episodes 12.
+# The figures are from leaderboards/fitting/constants.py; for `pour`, with --episodes 12.
 _skill = partial(Skill, score="log10_effective_viscosity_error", best_constant=median_viscosity)
 _BUDGET, _EPISODES = Budget(steps=24_000, demonstrations=20), 12
 
