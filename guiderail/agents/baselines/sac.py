@@ -78,7 +78,7 @@ class SAC(ReinforcementAgent):
         "discount": [0.9, 0.95, 0.97, 0.98, 0.99],
         "cost_penalty": Log(1e-3, 10.0),
         "penalty_growth": Log(1.0, 50.0),
-        "return_steps": (1, 5),
+        "entropy": ["auto_0.1", "auto_0.02", 0.01, 0.003],
         "crossq": [False, True],
         "history": (1, 4),
         "changes": [False, True],

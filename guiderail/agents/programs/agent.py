@@ -1,6 +1,8 @@
-"""The benchmark's `program`: the pipeline, on the run's first demonstration."""
+"""The benchmark's `program`: the pipeline, on one of the run's first demonstrations."""
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.problem import Problem
@@ -8,8 +10,10 @@ from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Demonstration, Training, Use
 from guiderail.agents.programs.grounding import UPDATES
 from guiderail.agents.programs.induction import EDIT_COST
+from guiderail.agents.programs.laws import Motion, change_points
 from guiderail.agents.programs.learning import learn_routine
 from guiderail.agents.programs.routine import Routine
+from guiderail.agents.programs.symbols import cluster
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.tasks.core.overlay import Listing
 
@@ -21,6 +25,8 @@ def steps_of(demonstration: Demonstration, problem: Problem) -> tuple[Array, Flo
 
 
 class ProgramSettings(Settings):
+    demonstrations: int = 1
+    """Of these it takes the first with the commonest number of visits, as some may go astray."""
     method: str = "change-points"
     edit_cost: float = EDIT_COST
     updates: int = UPDATES
@@ -28,14 +34,26 @@ class ProgramSettings(Settings):
 
 class Programmed(Agent):
     uses = frozenset({Use.DEMONSTRATIONS, Use.MODEL})
+    TUNED_AS = "program"
+    SEARCH = {"edit_cost": (2.0, 8.0), "updates": (300, 1200)}
     settings: ProgramSettings
     routine: Routine
 
     def fit(self, training: Training) -> None:
-        [demonstration], options = training.demonstrations(1), self.settings.model_dump()
-        self.routine = learn_routine(
-            *steps_of(demonstration, self.problem), seed=self.problem.seed, **options
-        )
+        options = self.settings.model_dump()
+        count = min(options.pop("demonstrations"), training.budget.demonstrations)
+        shown = [steps_of(each, self.problem) for each in training.demonstrations(count)]
+        visits = [self._visits(*each[1:]) for each in shown] if count > 1 else [0]
+        usual = max(visits, key=lambda each: (each > 0, visits.count(each), each))
+        self.routine = learn_routine(*shown[visits.index(usual)], seed=self.problem.seed, **options)
+
+    def _visits(self, angles: Floats, velocities: Floats) -> int:
+        """None in a motion that makes no sense."""
+        try:
+            motion = Motion(angles, velocities, limit=float(np.max(self.problem.action_scale)))
+            return len(cluster(motion, change_points(motion)).sequence)
+        except ValueError:
+            return 0
 
     def act(self, observations: Tree, starting: Mask) -> Array:
         return self.routine.predict(observations, episode_start=starting)[0]

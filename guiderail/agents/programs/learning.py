@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import ArrayLike
 
+from guiderail.agents.programs.camera_pose import centre_on_objects, locate_by_arm
 from guiderail.agents.programs.filtering import filter_laws
 from guiderail.agents.programs.grounding import UPDATES, Grounding, crop_around
 from guiderail.agents.programs.induction import EDIT_COST, induce
@@ -59,7 +60,8 @@ def learn_routine(
 ) -> Routine:
     """The first three have a row per step: uint8 pictures, radians, and radians a second.
 
-    The `rig` is by default that of Inspect-v0. The objects must lie still during the demonstration.
+    The `rig` is by default that of Inspect-v0. Its camera may be some centimetres off, since the
+    arm's motion shows where it is. It and the objects must stay put during the demonstration.
     """
     rig = rig or Rig.of_inspect()
     motion = Motion(angles, velocities, limit=rig.max_speed, noise=noise)
@@ -73,12 +75,15 @@ def learn_routine(
             f"{MAX_GOALS} goals; if they are fewer, give a larger noise than {motion.noise:.2g}"
         )
 
-    scenes = pictures[:: -(-len(pictures) // _SCENES)].copy()
+    some = np.s_[:: -(-len(pictures) // _SCENES)]
+    scenes = pictures[some].copy()
+    rig = locate_by_arm(rig, scenes, motion.angles[some])
     still = np.median(scenes, axis=0).astype(np.uint8)  # the arm moves, so it vanishes
     tools = rig.tool_position(np.array([law.goal for law in symbols.laws]))
     pixels = rig.pixels(tools[:, :2], still.shape)
     if not np.all((pixels >= 0) & (pixels <= np.array(still.shape[:2]) - 1)):
         raise ValueError("the arm goes to a goal that the camera does not see; check the rig")
+    rig, pixels = centre_on_objects(rig, still, tools[:, :2])
     crops = [crop_around(still, pixel) for pixel in pixels]
     names = _names(crops)
     goals = {

@@ -14,7 +14,7 @@ _CLOSE = 1e-3  # m
 
 
 class Rig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    """A Panda whose tool points down, before a fixed pinhole camera. Lengths are in metres.
+    """A Panda whose tool points down, before a pinhole camera. Lengths are in metres.
 
     A pixel is (row, column), and whole numbers are pixels' centres.
     """
@@ -54,10 +54,18 @@ class Rig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         reached = self.tool_position(self.pose(places, heights))[:, :2]
         return np.linalg.norm(reached - places, axis=1) < _CLOSE
 
+    def moved(self, offset: Floats) -> Self:
+        """With the camera that far to its right, up and back."""
+        position = self.camera_position + offset @ np.array(self.camera_axes)
+        return self.model_copy(update={"camera_position": tuple(position.tolist())})
+
     def pixels(self, places: Floats, size: tuple[int, ...]) -> Floats:
         """Where objects at `places`, (n, 2), are in a picture of (height, width)."""
-        rays = np.insert(places, 2, self.object_height, axis=1) - self.camera_position
-        right, up, back = np.array(self.camera_axes) @ rays.T
+        return self.project(np.insert(places, 2, self.object_height, axis=1), size)
+
+    def project(self, points: Floats, size: tuple[int, ...]) -> Floats:
+        """The same for any `points`, (n, 3)."""
+        right, up, back = np.array(self.camera_axes) @ (points - self.camera_position).T
         return (np.array(size[:2]) - 1) / 2 + self._focal(size) * (np.array([up, -right]) / back).T
 
     def on_table(self, pixels: Floats, size: tuple[int, ...]) -> Floats:

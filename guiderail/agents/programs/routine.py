@@ -80,7 +80,8 @@ class Routine(Batched, Stored):
     def begin(self, batch_size: int) -> None:
         sequence = np.array([list(self.goals).index(str(goal)) for goal in self.program.expand()])
         heights, gains = np.array([goal[1:] for goal in self.goals.values()]).T
-        self._runner = Runner(batch_size, sequence, heights, gains, self.grounding, self.rig)
+        still = np.median(self.scenes, axis=0)
+        self._runner = Runner(batch_size, sequence, heights, gains, self.grounding, self.rig, still)
 
     def act(self, observations: Tree, starting: Mask) -> Array:
         images, angles = observations["image"], observations["proprioception"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from guiderail.agents.programs.camera_pose import align
 from guiderail.agents.programs.grounding import Grounding
 from guiderail.agents.programs.rig import Rig
 from guiderail.arrays import Array, Floats, Ids, Mask
@@ -16,6 +17,7 @@ _THERE = 0.015  # m between the tool and its goal
 class Runner:
     """Takes a batch of arms through one sequence of goals.
 
+    At an episode's start it finds the camera and the light anew, against the `reference` picture.
     It looks once for each visit. A goal that is hidden then is where it was last seen, and for one
     that it has never seen, the arm waits.
     """
@@ -28,9 +30,11 @@ class Runner:
         gains: Floats,
         grounding: Grounding,
         rig: Rig,
+        reference: Array,
     ) -> None:
         self.sequence, self._heights, self._gains = sequence, heights, gains
         self._grounding, self._rig = grounding, rig
+        self._reference, self._rigs, self._light = reference, [rig] * size, np.ones((size, 1, 1, 3))
         self.done = np.zeros(size, int)
         self.poses = np.full((size, len(heights), JOINTS), np.nan)
 
@@ -41,6 +45,8 @@ class Runner:
 
     def velocities(self, images: Array, angles: Floats, starting: Mask) -> Floats:
         self.done[starting], self.poses[starting] = 0, np.nan
+        for row in np.flatnonzero(starting):
+            self._rigs[row], self._light[row] = align(self._rig, self._reference, images[row])
         tool, goal = map(self._rig.tool_position, (angles, self._wanted()))
         arrived = (np.linalg.norm(tool - goal, axis=1) < _THERE) & (self.done < len(self.sequence))
         self.done += arrived
@@ -53,10 +59,13 @@ class Runner:
         return self.poses[np.arange(len(self.done)), self.sequence[self.current]]
 
     def _look(self, rows: Ids, images: Array) -> None:
-        pixels, confidence = self._grounding.find(images)
+        relit = (images / self._light[rows]).round().clip(0, 255).astype(np.uint8)
+        pixels, confidence = self._grounding.find(relit)
         needed = np.where(np.isnan(self.poses[rows, :, 0]), _SEEN, _MOVED)
         which, goals = np.nonzero(confidence > needed)
-        places = self._rig.on_table(pixels[which, goals], images.shape[1:3])
+        size = images.shape[1:3]
+        seen = [self._rigs[row].on_table(own, size) for row, own in zip(rows, pixels, strict=True)]
+        places = np.array(seen)[which, goals]
         fine = self._rig.reaches(places, self._heights[goals])
         poses = self._rig.pose(places, self._heights[goals])
         self.poses[rows[which[fine]], goals[fine]] = poses[fine]

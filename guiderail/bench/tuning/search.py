@@ -51,7 +51,7 @@ def search(
     problem = problem_for(task, 0)
     kind(problem, validated(defaults, centre))  # it may refuse them, and should before any trial
     space = {name: span for name, span in kind.search_space(problem).items() if name not in held}
-    untried = not any(same_settings(completed(each.settings), centre) for each in alike)
+    untried = not any(same_settings(each.settings, centre) for each in alike)
     if not (space or held):
         raise ValueError(f"{job.agent} has nothing to tune: give its class a SEARCH")
     proposer, started = Proposer(space, centre, spread, seed=len(every)), list[TrialJob]()
