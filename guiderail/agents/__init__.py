@@ -92,6 +92,12 @@ AGENTS |= {
         _WIPING,
         role="method",
     ),
+    "hinge-follower": Entry(
+        "Learns the hinge from its own motion, and opens along it",
+        "constraints.hinge_follower:HingeFollower",
+        _SUITCASE,
+        role="method",
+    ),
     "sdn": Entry(
         "A switching density network: control laws and a gate, from the demonstrations",
         {

@@ -1,6 +1,7 @@
 """Learning what constrains a motion. docs/constraints.md is the manual."""
 
 from guiderail.agents.constraints.constraint import Constraint, null_space_projection
+from guiderail.agents.constraints.hinge_filter import Hinge, HingeFilter
 from guiderail.agents.constraints.linear import (
     METHODS,
     TaskConstraint,
@@ -23,6 +24,8 @@ from guiderail.agents.constraints.surface_fitting import learn_surface
 __all__ = [
     "METHODS",
     "Constraint",
+    "Hinge",
+    "HingeFilter",
     "LearnedConstraint",
     "Phase",
     "ProjectActions",

@@ -22,6 +22,7 @@ _EARLY_MODE = StructureScore(
     guided=True,
     replaces="mode_accuracy",
 )
+_HINGE = StructureScore(scores.hinge_error_mm, at_end=("hinge_position", "hinge_axis"))
 
 TASK = Task(
     name="suitcase",
@@ -40,7 +41,7 @@ TASK = Task(
         and always(lid_angle >= 0.5 implies always(lid_angle >= 0.3))
         and eventually[0,7.5](lid_angle >= 1.35)
     """,
-    structure={**modes.SCORES, "early_mode_accuracy": _EARLY_MODE},
+    structure={**modes.SCORES, "early_mode_accuracy": _EARLY_MODE, "hinge_error_mm": _HINGE},
     skill=Skill(
         score="early_mode_accuracy",
         standard=1 - CHANCE,
@@ -63,9 +64,7 @@ HARD = replace(
     quality="noisy",
     expert=Expert(along_the_arc),
     structure={
-        "hinge_error_mm": StructureScore(
-            scores.hinge_error_mm, at_end=("hinge_position", "hinge_axis")
-        ),
+        "hinge_error_mm": _HINGE,
         "early_mode_accuracy": replace(_EARLY_MODE, replaces=None),
     },
     skill=Skill(
