@@ -11,10 +11,11 @@ from typer import Exit, Option
 
 from guiderail.agents.core.registry import agent_class, check_suits
 from guiderail.agents.core.settings import stored_form
+from guiderail.bench.running.changes import changed_options
 from guiderail.bench.running.variants import assigned
 from guiderail.bench.tuning.log import Trial, TrialLog
 from guiderail.bench.tuning.trial import TrialJob
-from guiderail.cli.options import AgentName, TaskName, Workers
+from guiderail.cli.options import AgentName, Changes, TaskName, Workers
 from guiderail.sources import canonical, is_outside
 from guiderail.tasks.core.registry import reference_to, task_named
 from guiderail.terminal import messages, output, progress_bars
@@ -51,6 +52,7 @@ def tune(
         bool, Option("--quick", help="A tiny budget, to see that it runs; writes to DIR/quick.")
     ] = False,
     count: Workers = 1,
+    settings: Changes = None,
 ) -> None:
     """Search an agent's settings on validation seeds. The same command resumes."""
     if not find_spec("optuna"):
@@ -66,6 +68,7 @@ def tune(
         runs=runs,
         episodes=episodes or usual,
         quick=quick,
+        changes=changed_options(chosen, settings),
         settings={},
         bars={},
     )

@@ -171,7 +171,11 @@ def test_a_damaged_log_is_named_and_kept(cli, mine):
 
 def test_a_changed_setting_names_a_row_of_its_own(cli, mine):
     bench = "bench mine:HANG --agent mine:Pusher"
-    for changes in ("", "--setting push=0.9", "--setting shape=[2,2] --setting push=0"):
+    for changes in (
+        "",
+        "--setting push=0.9",
+        "--setting shape=[2,3] --setting shape.1=2 --setting push=0",
+    ):
         cli(f"{bench} {changes}")
     paths = sorted(Path("runs").rglob("seed-0.json"))
     assert len(paths) == 2

@@ -19,6 +19,7 @@ from guiderail.agents.constraints.projection import (
     ProjectVectorActions,
 )
 from guiderail.agents.constraints.surface import Surface
+from guiderail.agents.constraints.surface_filter import SurfaceFilter
 from guiderail.agents.constraints.surface_fitting import learn_surface
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "ProjectActions",
     "ProjectVectorActions",
     "Surface",
+    "SurfaceFilter",
     "TaskConstraint",
     "find_phases",
     "learn_constraint",

@@ -4,33 +4,22 @@ import numpy as np
 
 from guiderail.agents.constraints.constraint import linear_form
 from guiderail.agents.constraints.contact_models import Plane
-from guiderail.agents.constraints.probing import PROBING_SEARCH, Prober, ProbingGains
-from guiderail.agents.core.agent import Agent
-from guiderail.agents.core.training import Use
-from guiderail.arrays import Array, Floats, Mask
+from guiderail.agents.constraints.impedance import IMPEDANCE_SEARCH
+from guiderail.agents.constraints.probing import PROBING_SEARCH
+from guiderail.agents.constraints.surface_learner import SurfaceLearner
 
 
-class NullSpace(Agent):
-    """Probes the table, fits its normal to the tool's own velocities, and refits at every step."""
+class NullSpace(SurfaceLearner):
+    """Probes the table, fits its normal to the tool's own motion, and refits at every step."""
 
-    uses = frozenset({Use.MODEL})
     TUNED_AS = "null-space"
-    SEARCH = PROBING_SEARCH
-    settings: ProbingGains
+    SEARCH, FILTERING_SEARCH = PROBING_SEARCH, IMPEDANCE_SEARCH
 
-    def begin(self, batch_size: int) -> None:
+    def _model(self, batch_size: int) -> Plane:
         self._plane = Plane(batch_size)
-        self._prober = Prober(self.problem, self.settings, self._plane, batch_size)
+        return self._plane
 
-    def act(self, observations: Floats, starting: Mask) -> Array:
-        prober = self._prober
-        prober.sense(observations, starting)
-        return prober.actions(prober.loop.stroke(prober.pace()))
-
-    def estimate(self) -> dict[str, Array]:
-        return self._prober.estimate()
-
-    def explain(self) -> str:
+    def _explain_fit(self) -> str:
         method = "Fits A·v = 0 to its own velocities in each episode; strokes in A's null space."
         if not self._batch_size or not (samples := self._prober.samples[0]):
             return f"{method}\nIt has not touched a table yet."

@@ -4,6 +4,7 @@ import numpy as np
 
 from guiderail.agents.constraints.contact_models import ContactModel, Quadric
 from guiderail.agents.constraints.force_loop import UP, WIPING_SEARCH, ForceLoop, WipingGains
+from guiderail.agents.constraints.impedance import ImpedanceGains
 from guiderail.agents.core.problem import Problem
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.wipe.base import FORCE_DELAY
@@ -19,6 +20,8 @@ class ProbingGains(WipingGains):
     """m/s."""
     ramp_steps: float
     """Steps over which strokes reach full speed, while the estimate sharpens."""
+    filtering: ImpedanceGains | None = None
+    """With these, `null-space` and `surface` filter positions instead, and use no other gain."""
 
 
 PROBING_SEARCH = WIPING_SEARCH | {

@@ -3,10 +3,9 @@
 import numpy as np
 
 from guiderail.agents.constraints.contact_models import Quadric
-from guiderail.agents.constraints.probing import PROBING_SEARCH, Prober, ProbingGains
-from guiderail.agents.core.agent import Agent
-from guiderail.agents.core.training import Use
-from guiderail.arrays import Array, Floats, Mask
+from guiderail.agents.constraints.impedance import CURVATURE_SEARCH, IMPEDANCE_SEARCH
+from guiderail.agents.constraints.probing import PROBING_SEARCH, ProbingGains
+from guiderail.agents.constraints.surface_learner import SurfaceLearner
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
 
@@ -17,29 +16,19 @@ class SurfaceGains(ProbingGains):
     """It expects a curvature of `convexity` ± `bend` per metre, until it has felt otherwise."""
 
 
-class SurfaceWiper(Agent):
+class SurfaceWiper(SurfaceLearner):
     """`null-space` with a quadric in place of the plane."""
 
-    uses = frozenset({Use.MODEL})
     TUNED_AS = "surface"
     SEARCH = {**PROBING_SEARCH, "bend": (0.1, 5.0), "convexity": (0.0, 4.0)}
+    FILTERING_SEARCH = {**IMPEDANCE_SEARCH, **CURVATURE_SEARCH}
     settings: SurfaceGains
 
-    def begin(self, batch_size: int) -> None:
+    def _model(self, batch_size: int) -> Quadric:
         self._quadric = Quadric(batch_size, self.settings.bend, self.settings.convexity)
-        self._prober = Prober(self.problem, self.settings, self._quadric, batch_size)
+        return self._quadric
 
-    def act(self, observations: Floats, starting: Mask) -> Array:
-        self._prober.sense(observations, starting)
-        return self._prober.actions(self._strokes(observations))
-
-    def _strokes(self, observations: Floats) -> Floats:
-        return self._prober.loop.stroke(self._prober.pace())
-
-    def estimate(self) -> dict[str, Array]:
-        return self._prober.estimate()
-
-    def explain(self) -> str:
+    def _explain_fit(self) -> str:
         method = "Fits a quadratic h to ∇h(x)·v = 0 in each episode; strokes along its level set."
         if not self._batch_size or not (samples := self._prober.samples[0]):
             return f"{method}\nIt has not touched a surface yet."

@@ -57,7 +57,8 @@ def variant_of(
     settings = validated(settings, with_entries(before, changes))
     kind(problem_for(task, 0), settings)  # it may refuse them, and should before any run
     after = stored_form(settings)
-    for name in sorted(changes):
+    # A whole setting names whatever else changed within it.
+    for name in sorted(n for n in changes if not any(n.startswith(f"{k}.") for k in changes)):
         if not same_settings({name: entry(before, name)}, {name: (value := entry(after, name))}):
             text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
             names.append(f"{name}={text}")

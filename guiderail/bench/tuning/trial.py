@@ -1,5 +1,6 @@
 """One trial: fit an agent under some settings, and score it on validation episodes."""
 
+import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -47,20 +48,23 @@ class TrialJob:
     runs: int
     episodes: int
     quick: bool = False
+    changes: str = "{}"
+    """To the task's options, as `changed_options` gives them."""
     settings: dict[str, Any]
     bars: dict[str, float]
     """It is pruned at a stage where it is below this."""
 
     @property
     def task(self) -> Task:
-        task = task_named(self.task_name)
+        task = task_named(self.task_name).with_options(**json.loads(self.changes))
         return task.quick() if self.quick else task
 
     @property
     def terms(self) -> dict[str, Any]:
         task = self.task
         scoring = {"revision": task.revision, "runs": self.runs, "episodes": self.episodes}
-        return scoring | vars(task.budget)
+        changed = json.loads(self.changes)
+        return scoring | vars(task.budget) | ({"options": changed} if changed else {})
 
     def compute(self, progress: Progress = lambda *_: None) -> Trial:
         started, stages, each = time.process_time(), dict[str, float](), list[dict[str, Array]]()
