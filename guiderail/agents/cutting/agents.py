@@ -1,14 +1,23 @@
 """Three ways to cut along one movement primitive: blind, by a force threshold, and by belief."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.checkpoint import nested, under
+from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.search import Space
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Training, Use
 from guiderail.agents.cutting import trials
+from guiderail.agents.cutting.adapting import (
+    ADAPTING_SEARCH,
+    AdaptingCutter,
+    AdaptingGains,
+    shapes_of,
+)
 from guiderail.agents.cutting.knife import POSE, TORQUES, Knife
 from guiderail.agents.cutting.medium import MediumClassifier
 from guiderail.agents.cutting.primitive import MovementPrimitive
@@ -36,6 +45,11 @@ class ReplaySettings(Settings):
 class CorrectionSettings(ReplaySettings):
     gain: float = 0.5
     """rad of heading per unit of P − ½."""
+
+
+class FollowingSettings(CorrectionSettings):
+    adapting: AdaptingGains | None = None
+    """With these it filters the boundary and the toughness in each cut, and uses no other gain."""
 
 
 class ThresholdSettings(CorrectionSettings):
@@ -167,12 +181,22 @@ class ForceThreshold(_Correcting):
 
 
 class EdgeFollower(_Correcting):
-    uses = frozenset({Use.COST, Use.DEMONSTRATIONS})
+    uses = frozenset({Use.COST, Use.DEMONSTRATIONS, Use.MODEL})
     TUNED_AS = "edge-follower"
     SEARCH = _CORRECTING
-    settings: CorrectionSettings
+    settings: FollowingSettings
+
+    @classmethod
+    def search_space(cls, problem: Problem) -> Space:
+        settings: Any = cls.default_settings(problem.task)
+        adapting = {f"adapting.{name}": span for name, span in ADAPTING_SEARCH.items()}
+        return adapting if settings.adapting else cls.SEARCH
 
     def fit(self, training: Training) -> None:
+        if self.settings.adapting:
+            shown = training.demonstrations(training.budget.demonstrations)
+            self._shapes = shapes_of([episode.observations[:, POSE][:, :2] for episode in shown])
+            return
         self._learn_primitive(training)
         count = min(_VEERING_CUTS, training.budget.steps // trials.LONGEST)
         rng = np.random.default_rng(self.problem.seed)
@@ -184,14 +208,33 @@ class EdgeFollower(_Correcting):
             f"Held out by cut: {MediumClassifier.held_out(*readings)}."
         )
 
+    def begin(self, batch_size: int) -> None:
+        if gains := self.settings.adapting:
+            self._cutter = AdaptingCutter(self.problem, gains, self._shapes, batch_size)
+        else:
+            super().begin(batch_size)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        if self.settings.adapting:
+            return self._cutter.act(observations, starting)
+        return super().act(observations, starting)
+
+    def estimate(self) -> dict[str, Array]:
+        return self._cutter.estimate() if self.settings.adapting else super().estimate()
+
     def _in_peel(self, observations: Floats) -> Floats:
         return self.classifier.probability(observations[:, TORQUES], observations[:, POSE][:, 2])
 
     def weights(self) -> dict[str, Array]:
+        if self.settings.adapting:
+            return {"shapes": self._shapes}
         own = {"classifier": self.classifier.weights, "report": np.array(self._report)}
         return super().weights() | own
 
     def set_weights(self, weights: dict[str, Array]) -> None:
+        if self.settings.adapting:
+            self._shapes = weights["shapes"]
+            return
         super().set_weights(weights)
         self.classifier, self._report = (
             MediumClassifier(weights["classifier"]),
@@ -199,6 +242,15 @@ class EdgeFollower(_Correcting):
         )
 
     def explain(self) -> str:
+        if self.settings.adapting:
+            text = (
+                f"It expects a boundary like those of {len(self._shapes)} demonstrations. In each "
+                "cut it filters that and the fruit's toughness from the torques."
+            )
+            if not self._batch_size:
+                return text
+            pulp, peel = self._cutter.filter.forces[0]
+            return f"{text}\nThe last fruit took {pulp:.1f} N in pulp and {peel:.1f} N in peel."
         return (
             f"{super().explain()}\nIt steers towards the pulp by the probability that the blade is "
             f"in peel, which it reads from the torques.\n{self._report}"
