@@ -158,9 +158,10 @@ class ImpedanceWiper:
         _, *slope, xx, xy, yy = self.surface.mean[0]
         doubt = 2 * np.degrees(np.sqrt(self.surface.covariance[0].diagonal()[1:3].max()))
         text = (
-            f"From {samples} positions in contact, it slopes by "
-            f"{np.degrees(np.arctan(np.hypot(*slope))):.1f}° ± {doubt:.1f}° under the tool"
+            f"From {samples} positions in contact, the surface under the tool tilts by "
+            f"{np.degrees(np.arctan(np.hypot(*slope))):.1f}° ± {doubt:.1f}°,\ndownhill towards "
+            f"{np.degrees(np.arctan2(-slope[1], -slope[0])):.0f}° from the x axis"
         )
         first, second = np.linalg.eigvalsh([[-xx, -xy], [-xy, -yy]])
-        curved = f",\nand curves by {second:z.1f} and {first:z.1f} per metre; a dome's are positive"
+        curved = f". It curves by {second:z.1f} and {first:z.1f} per metre; a dome's are positive"
         return text + curved * bool(self.gains.bend) + "."

@@ -13,9 +13,9 @@ from guiderail.arrays import Floats, Ids
 
 MAX_SEGMENTS = 1000
 _SAME_GOAL = 0.06  # rad, root mean square over the joints
-_ROUNDS = 3
 _DETOUR = 2.5  # tolerances by which the way from one goal to the next may be longer than straight
-_NEAR = 1.5  # tolerances: from one to this many short of its goal, a visit is in doubt
+# In tolerances: how near its goal the arm must come, and how near if it came some way for it.
+_ARRIVED, _NEAR = 1.5, 2.0
 
 
 class Symbols(NamedTuple):
@@ -49,13 +49,13 @@ def cluster(motion: Motion, segments: Sequence[Segment], tolerance: float = _SAM
     if not 1 <= len(segments) <= MAX_SEGMENTS:
         raise ValueError(f"there must be 1 to {MAX_SEGMENTS:,} segments, got {len(segments):,}")
     sums = _merged(motion, np.array([motion.sums(start, stop) for start, stop, _ in segments]))
-    for _ in range(_ROUNDS):
+    for reach in (_ARRIVED, _NEAR, _NEAR):  # the first round weeds out, and the others refine
         goals, gains, _ = motion.fit(sums)
         labels = _sparing_labels(motion.misfits(goals, gains), motion.penalty)
         near = _apart(goals, goals) <= tolerance
         labels = (near * np.bincount(labels, minlength=len(goals))).argmax(axis=1)[labels]
         runs = _runs(motion, labels, goals)
-        arrivals = [run for run in runs if run.nearest <= _NEAR * tolerance]
+        arrivals = [run for run in runs if run.nearest <= reach * tolerance]
         # Most of a law's steps must be of runs that cover some way, and arrive.
         led = np.zeros(len(goals))
         for run in arrivals:
@@ -71,7 +71,11 @@ def cluster(motion: Motion, segments: Sequence[Segment], tolerance: float = _SAM
         sums = sums[real]
     goals, gains, _ = motion.fit(sums)
     labels = best_path(motion.misfits(goals, gains), motion.penalty / 2)[0]
-    arrivals = [run for run in _runs(motion, labels, goals) if run.nearest <= _NEAR * tolerance]
+    arrivals = [
+        run
+        for run in _runs(motion, labels, goals)
+        if run.nearest <= tolerance * (_NEAR if run.first > run.nearest + tolerance else _ARRIVED)
+    ]
     visits = [
         (law, min(run.nearest for run in own))
         for law, own in groupby(arrivals, lambda run: run.law)
