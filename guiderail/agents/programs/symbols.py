@@ -13,7 +13,7 @@ from guiderail.arrays import Floats, Ids
 
 MAX_SEGMENTS = 1000
 _SAME_GOAL = 0.06  # rad, root mean square over the joints
-_DETOUR = 2.5  # tolerances by which the way from one goal to the next may be longer than straight
+_DETOUR = 2.0  # tolerances by which the way from one goal to the next may be longer than straight
 # In tolerances: how near its goal the arm must come, and how near if it came some way for it.
 _ARRIVED, _NEAR = 1.5, 2.0
 
@@ -98,9 +98,9 @@ def _refuse_detours(motion: Motion, goals: Floats, arrivals: list[_Run], most: f
     """A law leads straight to its goal. Far off that line, the arm went to one that was missed."""
     distances = _apart(motion.angles, goals)
     there = [run.steps.start + distances[run.steps, run.law].argmin() for run in arrivals]
-    for (one, start), (other, stop) in pairwise(zip(arrivals, there, strict=True)):
-        ways = distances[start : stop + 1, [one.law, other.law]].sum(axis=1)
-        if ways.max() - _apart(goals[[one.law]], goals[[other.law]]).item() > most:
+    for start, stop in pairwise(there):
+        ways = _apart(motion.angles[start : stop + 1], motion.angles[[start, stop]]).sum(axis=1)
+        if ways.max() - ways[0] > most:
             raise ValueError(
                 f"no law explains where the arm goes at step {start + ways.argmax()}; give the "
                 f"commanded velocities, or a smaller noise than {motion.noise:.2g}"
