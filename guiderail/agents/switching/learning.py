@@ -17,7 +17,7 @@ from guiderail.agents.switching.laws import LawMixture
 from guiderail.agents.switching.network import MAX_MODES, Design
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
 from guiderail.agents.switching.selection import choose
-from guiderail.agents.switching.steps import Episodes, Steps, as_steps
+from guiderail.agents.switching.steps import Episodes, Steps, as_steps, with_final_rest
 from guiderail.agents.switching.summary import summarise
 from guiderail.agents.switching.trainers import (
     from_found_laws,
@@ -69,7 +69,8 @@ def learn_switching(
     options |= {"modes": 1 if modes is None else modes, "period": 1 if period is None else period}
     options |= {"gate_reads_states": observations is None}
     steps, design = _checked((states, actions, observations, context), options)
-    blank = partial(_blank, design, steps, action_limits(steps, limits))
+    bounds, steps = action_limits(steps, limits), with_final_rest(steps)
+    blank = partial(_blank, design, steps, bounds)
     with seeded(seed):
         most = _most_modes(blank(1), len(steps), design.modes)
         if training == "likelihood" and len(design.context_shape) == 1:
