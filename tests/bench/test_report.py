@@ -133,3 +133,28 @@ def test_the_committed_rows_come_from_todays_code(task, agent, tmp_path):
         for split, lists in again.splits.items():
             first = stored.splits[split]["return"][: len(lists["return"])]
             assert lists["return"] == pytest.approx(first, abs=0.05)
+
+
+def test_a_board_shows_tuning_and_training_cost_and_names_a_baseline_that_had_less(make_result):
+    def tuned(agent, seconds, **more):
+        tuning = {
+            "task": "wipe-curved" if agent == "sac" else "wipe",
+            "trials": 7,
+            "seconds": seconds,
+        }
+        return make_result(agent, tuning=tuning, **more)
+
+    costly = {"training_cost": 1234.0, "cost_curve": [(5, 2.0)], "uses": ["teacher"]}
+    runs = [tuned("null-space", 120), tuned("ppo", 119), tuned("sac", 600), tuned("zero", 0)]
+    runs.append(tuned("teacher-student", 120, **costly))
+    page = report.markdown(boards({Path(f"{k}.json"): run for k, run in enumerate(runs)}))
+    assert "less tuning than our method: ppo." in page
+    assert "| teacher-student ‡ | 1,234 | 7 in 2.0 min |" in page
+    assert "| sac | – | 7 in 10.0 min, on wipe-curved |" in page
+
+
+def test_seeds_from_before_a_setting_was_added_share_a_row_with_later_ones(make_result):
+    old = make_result(settings={"rate": 1})
+    new = make_result(seed=1, settings={"rate": 1, "clock": False}, versions={"source": "abc"})
+    [board] = boards({Path("0.json"): old, Path("1.json"): new})
+    assert len(board.rows[0].runs) == 2

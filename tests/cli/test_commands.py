@@ -26,7 +26,7 @@ def test_list_names_every_task_and_agent(cli):
         ("bench wipe --agent zero --agent dqn", "choose from null-space"),
         ("bench wipe --fast", "--agent, --seeds, --out, --quick"),
         ("bench wipe --seeds 0", "--seeds"),
-        ("train wipe", "list, bench, report, verify"),
+        ("train wipe", "list, bench, tune, report"),
         ("explain wipe --agent dqn", "null-space"),
         ("explain wipe --agent ppo", "guiderail bench wipe --agent ppo"),
         ("explain pour --agent zero --plot a.png", "neither pour nor zero has one"),
@@ -66,7 +66,7 @@ def test_bench_report_and_explain(cli, tmp_path):
     assert cli("report runs") == board
     assert all(word in board for word in ("quick", "Shifted", "normal_error_deg", "demonstrations"))
     assert result["explanation"] in cli("explain wipe --agent null-space --seed 1")
-    assert "MLP" in cli("explain wipe --agent bc")
+    assert "hidden layers" in cli("explain wipe --agent bc")
 
 
 @pytest.mark.usefixtures("small_worlds")

@@ -123,7 +123,7 @@ def test_what_a_task_lacks_takes_one_line(cli, command, line):
 def test_the_baselines_choose_their_networks_from_the_spaces(cli):
     cli("bench variants:STEPPED variants:SEEN --agent bc --agent ppo --agent sac --quick")
     for row in ("stepped/bc", "stepped/ppo", "seen/bc", "seen/ppo", "seen/sac"):
-        assert result(row)["explanation"].startswith("An MLP" if "stepped" in row else "A conv")
+        assert ("convolutions" in result(row)["explanation"]) == ("stepped" not in row)
     assert {type(action) for action in result("stepped/ppo")["episode"]["actions"]} == {int}
 
 

@@ -69,6 +69,8 @@ def test_an_agents_checkpoint(release, row):
     if isinstance(settings.get("hidden"), int) and "stretch" in settings:  # recurrent cloning
         units, epochs = settings["hidden"], settings.pop("updates")
         settings |= {"hidden": [units], "memory": units, "epochs": epochs}
+    if "guide" in settings:
+        settings["guide"]["filtering"] = None
     if "multiplier_rate" in settings:
         settings["integral"] = settings.pop("multiplier_rate")
     assert settings.items() <= agent.settings.model_dump(mode="json").items()

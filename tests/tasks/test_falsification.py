@@ -53,7 +53,7 @@ def test_the_worst_case_replays_from_its_file_by_plain_gymnasium(name, tmp_path)
 @pytest.mark.usefixtures("small_worlds")
 def test_what_an_option_fixes_is_not_searched():
     found = guiderail.falsify(TASKS["stir"].expert, "guiderail/Stir-v0", episodes=1, liquid="gel")
-    assert list(found.worst.start) == ["dye_angle"]
+    assert list(found.worst.start) == ["dye_angle", "depth"]
     assert found.worst.replay().truth["yield_stress"][0] > 0
 
 

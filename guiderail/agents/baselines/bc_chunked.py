@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss, smooth_l1_loss
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from guiderail.agents.baselines.encoders import Encoder, joined
+from guiderail.agents.baselines.encoders import ObservationEncoder, joined
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
 from guiderail.agents.core.search import Log
 from guiderail.agents.core.training import Training, Use
@@ -60,7 +60,7 @@ class ChunkedSettings(NetworkSettings):
 class Flow(PolicyNetwork):
     """Chunks are flat, (n, horizon · actions), and standardised by `chunks`."""
 
-    def __init__(self, encoder: Encoder, size: int, hidden: tuple[int, ...]) -> None:
+    def __init__(self, encoder: ObservationEncoder, size: int, hidden: tuple[int, ...]) -> None:
         super().__init__(encoder, size, ())
         self.head = nn.Sequential(*mlp([encoder.features_dim + size + 1, *hidden, size], nn.SiLU))
         self.chunks = Normaliser((size,))
@@ -104,7 +104,7 @@ class ChunkedCloning(NetworkAgent):
     settings: ChunkedSettings
     network: Flow
 
-    def _build(self, encoder: Encoder, outputs: int) -> Flow:
+    def _build(self, encoder: ObservationEncoder, outputs: int) -> Flow:
         return Flow(encoder, self.settings.horizon * outputs, self.settings.hidden)
 
     def fit(self, training: Training) -> None:

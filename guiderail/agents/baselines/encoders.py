@@ -13,7 +13,7 @@ from guiderail.agents.core.problem import Problem
 from guiderail.agents.core.registry import ENCODERS
 from guiderail.agents.core.training import Demonstration
 from guiderail.agents.nn import vision
-from guiderail.agents.nn.keypoints import Keypoints
+from guiderail.agents.nn.keypoints import KeypointFeatures
 from guiderail.agents.nn.normaliser import Normaliser
 from guiderail.arrays import Array, Floats, Tree, map_arrays, take
 from guiderail.choices import check_choice
@@ -32,7 +32,7 @@ class EncoderSettings(HistorySettings):
     """One of `ENCODERS`; None for the first that suits the task's spaces."""
 
 
-class Encoder(nn.Module, ABC):
+class ObservationEncoder(nn.Module, ABC):
     """Its `stacker` gathers inputs from observations, and it turns those into features."""
 
     features_dim: int
@@ -79,7 +79,7 @@ def joined(parts: list[Tree]) -> Tree:
     return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
 
 
-class StateEncoder(Encoder):
+class StateEncoder(ObservationEncoder):
     """Normalises a history of states."""
 
     def __init__(self, problem: Problem, settings: HistorySettings) -> None:
@@ -109,7 +109,7 @@ class StateEncoder(Encoder):
         return f"the last {settings.history} of: {', '.join(seen)}" + "; a clock" * settings.clock
 
 
-class MomentEncoder(Encoder):
+class MomentEncoder(ObservationEncoder):
     """The perceptors' own convolutions, which take a still background for granted."""
 
     CONVOLUTIONS: Any = vision.Moments
@@ -146,7 +146,7 @@ class ProfileEncoder(MomentEncoder):
     CONVOLUTIONS = vision.Profiles
 
 
-class KeypointEncoder(Keypoints, Encoder):
+class KeypointEncoder(KeypointFeatures, ObservationEncoder):
     def __init__(self, problem: Problem, settings: HistorySettings) -> None:
         space = problem.observation_space
         super().__init__(vision.told_size(space), settings.history, vision.image_shape(space)[2])
@@ -159,7 +159,7 @@ class KeypointEncoder(Keypoints, Encoder):
         return f"keypoints of the last {self.settings.history} image(s), its pose and a clock"
 
 
-def encoder_for(problem: Problem, settings: EncoderSettings) -> Encoder:
+def encoder_for(problem: Problem, settings: EncoderSettings) -> ObservationEncoder:
     suitable = [name for name, (suits, _) in ENCODERS.items() if suits(problem)]
     name = check_choice(f"encoder for {problem.task},", settings.encoder or suitable[0], suitable)
     kind = resolve_name(f"guiderail.agents.{ENCODERS[name][1]}")

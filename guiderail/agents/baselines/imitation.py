@@ -9,7 +9,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor
 from torch.nn.functional import cross_entropy, smooth_l1_loss
 
-from guiderail.agents.baselines.encoders import Encoder, Examples, joined
+from guiderail.agents.baselines.encoders import Examples, ObservationEncoder, joined
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
 from guiderail.agents.nn.policy import Cell, PolicyNetwork, truncated_losses
 from guiderail.arrays import Array, Tree, map_arrays, take
@@ -34,7 +34,7 @@ class ImitationSettings(NetworkSettings):
 class Imitator(NetworkAgent):
     settings: ImitationSettings
 
-    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+    def _build(self, encoder: ObservationEncoder, outputs: int) -> PolicyNetwork:
         settings, usual = self.settings, _LONG_MEMORY * self.problem.long_memory
         memory = usual if settings.memory is None else settings.memory
         return PolicyNetwork(encoder, outputs, settings.hidden, memory=memory, cell=settings.cell)

@@ -6,10 +6,11 @@ import torch
 from torch.distributions import Normal
 
 from guiderail.agents.baselines.bc import BehaviourCloning, CloningSettings
-from guiderail.agents.baselines.encoders import Encoder
+from guiderail.agents.baselines.encoders import ObservationEncoder
 from guiderail.agents.core.search import Log
 from guiderail.agents.nn.policy import PolicyNetwork
 from guiderail.arrays import Array
+from guiderail.tasks.core.registry import TASKS
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class MixtureSettings(CloningSettings):
 
 
 class MixtureDensity(BehaviourCloning):
-    """Acts by the mean of its heaviest component, and offers that component as its mode."""
+    """Acts by the mean of its heaviest component, which is its mode where a task has modes."""
 
     TUNED_AS = "mdn"
     FORMERLY = ("RecurrentMixture",)
@@ -65,7 +66,7 @@ class MixtureDensity(BehaviourCloning):
     def _mixture(self) -> Mixture:
         return Mixture(self.settings.components, self.settings.min_noise)
 
-    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+    def _build(self, encoder: ObservationEncoder, outputs: int) -> PolicyNetwork:
         return super()._build(encoder, self._mixture.size(outputs))
 
     def _loss(self, outputs: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
@@ -76,7 +77,8 @@ class MixtureDensity(BehaviourCloning):
         return actions
 
     def estimate(self) -> dict[str, Array]:
-        return {"mode": self._modes.numpy()}
+        scores = TASKS[self.problem.task].structure.values()
+        return {"mode": self._modes.numpy()} if any("mode" in s.keys for s in scores) else {}
 
     def explain(self) -> str:
         return f"{self.describe_network()}\n{self._mixture}"

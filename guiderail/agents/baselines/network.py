@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from guiderail.agents.baselines.encoders import (
     FOR_STATES,
-    Encoder,
     EncoderSettings,
+    ObservationEncoder,
     StateEncoder,
     encoder_for,
 )
@@ -64,10 +64,10 @@ class NetworkAgent(Agent):
         return {name: span for name, span in cls.SEARCH.items() if name not in unused}
 
     @property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> ObservationEncoder:
         return self.network.encoder
 
-    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+    def _build(self, encoder: ObservationEncoder, outputs: int) -> PolicyNetwork:
         return PolicyNetwork(encoder, outputs, self.settings.hidden, self.ACTIVATION)
 
     def begin(self, batch_size: int) -> None:

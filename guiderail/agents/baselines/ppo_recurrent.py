@@ -11,7 +11,7 @@ from stable_baselines3.common.torch_layers import MlpExtractor
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
-from guiderail.agents.baselines.encoders import Encoder
+from guiderail.agents.baselines.encoders import ObservationEncoder
 from guiderail.agents.baselines.ppo import PPO, PPOSettings
 from guiderail.agents.nn.policy import PolicyNetwork
 
@@ -50,7 +50,7 @@ class RecurrentPPO(PPO):
     TUNED_AS = "ppo-recurrent"
     settings: RecurrentSettings
 
-    def _build(self, encoder: Encoder, outputs: int) -> PolicyNetwork:
+    def _build(self, encoder: ObservationEncoder, outputs: int) -> PolicyNetwork:
         settings = self.settings
         return PolicyNetwork(encoder, outputs, settings.hidden, self.ACTIVATION, settings.memory)
 

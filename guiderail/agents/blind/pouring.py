@@ -66,7 +66,7 @@ class BlindPourer(Blind):
 
     def stir(self, probe_env: gym.Env) -> Floats:
         """The `summary` of the inclination at each of two speeds, and then of the pivot's place."""
-        stirrer, seen = BlindStirrer(self.problem), [probe_env.reset()[0]]
+        stirrer, seen = BlindStirrer(self.problem, BlindStirrerSettings()), [probe_env.reset()[0]]
         for rate in np.repeat(_STIRS, WINDOW[1]).tolist():
             stirrer.settings = BlindStirrerSettings(rate=rate, spare=1.0)
             action = stirrer.act(seen[-1][None], np.array([len(seen) == 1]))[0]

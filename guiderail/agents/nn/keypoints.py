@@ -11,7 +11,7 @@ _CHUNK = 128  # images that are convolved at once
 _TICK = 0.01  # of the clock, at each step
 
 
-class Keypoints(nn.Module):
+class KeypointFeatures(nn.Module):
     """Features: where each map peaks in each frame, the pose, the pose's change, and a clock.
 
     Inputs are "frames", (n, history, height, width, channels) from 0 to 255, and "told": the

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from guiderail.agents.nn.keypoints import Keypoints
+from guiderail.agents.nn.keypoints import KeypointFeatures
 from guiderail.agents.nn.loop import train
 from guiderail.agents.nn.policy import Loss, PolicyNetwork, truncated_losses
 from guiderail.agents.nn.torch_settings import one_thread, seeded
@@ -23,7 +23,9 @@ class Visuomotor(nn.Module):
     def __init__(self, joints: int, outputs: int, hidden: int = 128) -> None:
         super().__init__()
         self._sizes = [hidden, joints, 1]
-        self.policy = PolicyNetwork(Keypoints(joints), outputs, [hidden], memory=hidden, cell="gru")
+        self.policy = PolicyNetwork(
+            KeypointFeatures(joints), outputs, [hidden], memory=hidden, cell="gru"
+        )
 
     def forward(
         self, images: Tensor, angles: Tensor, state: Tensor | None = None
@@ -83,7 +85,7 @@ class Visuomotor(nn.Module):
 
 
 def _inputs(images: Tensor, angles: Tensor, last: Tensor, age: Tensor) -> dict[str, Tensor]:
-    """For `Keypoints`, of steps that follow the angles `last`, and `age` earlier steps."""
+    """For `KeypointFeatures`, of steps that follow the angles `last`, and `age` earlier steps."""
     before, ages = (
         torch.hstack([last[:, None], angles[:, :-1]]),
         age + torch.arange(angles.shape[1]),

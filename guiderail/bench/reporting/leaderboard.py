@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
@@ -163,11 +162,7 @@ def _row(runs: dict[Path, Result]) -> Row:
     for path, run in runs.items():
         if seen.setdefault(run.seed, path) != path:
             raise ValueError(f"{seen[run.seed]} and {path} are the same run; report one of them")
-        # An earlier release had fewer settings.
-        shared = (
-            {k: a[k] for k in a if k in b} for a, b in permutations([run.settings, first.settings])
-        )
-        if run.uses != first.uses or not same_settings(*shared):
+        if run.uses != first.uses or not _same_settings(run, first):
             raise ValueError(f"{first_path} and {path} have different settings, so share no row")
         if any(run.versions.get(part) != first.versions.get(part) for part in ("agent", "task")):
             raise ValueError(
@@ -175,6 +170,14 @@ def _row(runs: dict[Path, Result]) -> Row:
                 "so share no row"
             )
     return Row(list(runs.values()))
+
+
+def _same_settings(one: Result, other: Result) -> bool:
+    """Another version of Guiderail may have more settings, or fewer."""
+    if one.versions.get("source") == other.versions.get("source"):
+        return same_settings(one.settings, other.settings)
+    shared = one.settings.keys() & other.settings.keys()
+    return same_settings(*({name: run.settings[name] for name in shared} for run in (one, other)))
 
 
 def _ranks_on(rows: list[Row]) -> str:

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import guiderail
+from guiderail.agents import agent_class
 from guiderail.agents import relations as r
+from guiderail.agents.core.problem import problem_for
 from guiderail.agents.core.training import Demonstration, Use
-from guiderail.agents.relations.baselines import _summary
 from guiderail.bench.running.counter import BudgetCounter, BudgetError
 from guiderail.bench.running.restricted import RestrictedTraining
 from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
@@ -80,9 +81,8 @@ def test_labels_must_be_declared_are_counted_and_hold_no_plan_or_pose():
 def test_the_baselines_find_each_colour_in_its_own_place():
     for episode in guiderail.demonstrations(ID, 4, **OPTIONS):
         shown = {"observations": episode.observations, "actions": episode.actions}
-        summary, moved = (
-            _summary(Demonstration(**shown, rewards=None, costs=None)),
-            episode.truth["moved"],
-        )
+        encoder = agent_class("bc", "arrange")(problem_for(TASKS["arrange"], 0)).encoder
+        _, actions = encoder.examples(Demonstration(**shown, rewards=None, costs=None))
+        moved = episode.truth["moved"]
         colours = episode.truth["concepts"][0, moved[moved >= 0], 0]
-        assert summary.actions[:, :6].argmax(axis=1).tolist() == colours.tolist()
+        assert actions[:, :6].argmax(axis=1).tolist() == colours.tolist()
