@@ -30,8 +30,9 @@ _SCORES = {
 NOTE = (
     "Brackets and ± are 95% intervals. † uses true state, and is ranked apart.\n"
     "‡ had the expert as its teacher in training. § was trained elsewhere.\n"
-    "Runs are training seeds × episodes per split. Training cost is the limits broken in all of\n"
-    "a fit's steps. Tuning is in trials and minutes of a processor."
+    "Runs are training seeds × episodes per split.\n"
+    "Training cost is the limits broken in all of a fit's steps.\n"
+    "Tuning is in trials, and minutes of a processor."
 )
 _MARKS = {Use.TRUE_STATE: " †", Use.TEACHER: " ‡", Use.PRETRAINED: " §"}
 ACROSS = "Across tasks"
