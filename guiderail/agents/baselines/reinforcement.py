@@ -7,6 +7,7 @@ from typing import Any
 
 import gymnasium as gym
 import torch
+from gymnasium.wrappers.vector import TransformAction
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
@@ -150,7 +151,7 @@ class ReinforcementAgent(NetworkAgent):
         penalised = CostPenalty(self._wrap(training.envs(count)), settings.cost_penalty, growth)
         envs: gym.vector.VectorEnv = FrameStack(penalised, self.encoder.stacker(count))
         if (self.gain != 1).any():
-            envs = _Gained(envs, self.gain)
+            envs = TransformAction(envs, self.scaled)
         if looking:
             envs.reset()
             envs.action_space.seed(self.problem.seed)
@@ -160,12 +161,3 @@ class ReinforcementAgent(NetworkAgent):
             SB3Env(envs), norm_obs=states, clip_obs=FEATURE_LIMIT, gamma=settings.discount
         )
         return venv, penalised, steps
-
-
-class _Gained(gym.vector.VectorActionWrapper):
-    def __init__(self, envs: gym.vector.VectorEnv, gain: Array) -> None:
-        super().__init__(envs)
-        self._gain = gain
-
-    def actions(self, actions: Array) -> Array:
-        return (self._gain * actions).clip(-1, 1)
