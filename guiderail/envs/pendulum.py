@@ -49,8 +49,9 @@ class HybridController(NamedTuple):
 
 
 # The least and the most, between which all swing up and balance: the gains of pump and spin, the
-# two of balance, the ellipse's half-axes, and the energy that is missing.
-_DRAWN = ((0.9, 0.2, 10.0, 2.0, 0.45, 2.0, 0.6), (3.5, 1.2, 30.0, 6.0, 0.6, 3.0, 1.2))
+# two of balance, the ellipse's half-axes, and the energy that is missing. A stronger spin would
+# be clipped at nearly every step, and no demonstration would show its gain.
+_DRAWN = ((0.9, 0.12, 10.0, 2.0, 0.45, 2.0, 0.6), (3.5, 0.6, 30.0, 6.0, 0.6, 3.0, 1.2))
 
 
 def laws_numbered(number: int | None) -> HybridController:

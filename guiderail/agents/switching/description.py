@@ -15,6 +15,7 @@ _FORMULAS = {
 }
 _TELLING = 0.7  # an input says when a mode applies if the mode spans less of its range than this
 _CONDITIONS = 3
+_POOR = 0.5  # of every action's spread: an error from which a law is no account of its steps
 
 
 def describe(
@@ -47,7 +48,7 @@ def describe(
         where = _conditions(network, mode, observations) if share else ""
         lines.append(f"Mode {mode}, {share:.1%} of steps{where}")
         lines += aligned([["", *states], *_law(network, mode, actions)])
-        lines += _feedforward(network, mode, actions)
+        lines += _feedforward(network, mode, actions) + _doubts(network, mode, states, actions)
     switches = [
         f"{'start' if before == design.modes else before} → {after} ({count:.0f}×)"
         for before in (design.modes, *range(design.modes))
@@ -86,14 +87,38 @@ def _law(
     network: SwitchingDensityNetwork, mode: int, actions: Sequence[str]
 ) -> Iterator[list[str]]:
     spreads = network.standardise.spread.numpy()
+    intervals = network.gain_intervals()
     for (letter, gains), spread in zip(network.gains().items(), spreads, strict=True):
         name, usual = f"K{letter.lower()}", network.action_spread.numpy()[:, None] / spread
+        table = np.stack([gains[mode], *intervals[letter][:, mode], usual], axis=1)
         if network.design.diagonal:
-            yield [name, *_numbers(gains[mode].diagonal(), usual.diagonal())]
+            yield [name, *_with_intervals(*table.diagonal(0, 0, 2))]
         else:
-            for action, row, scale in zip(actions, gains[mode], usual, strict=True):
-                yield [f"{name}, {action}", *_numbers(row, scale)]
+            for action, row in zip(actions, table, strict=True):
+                yield [f"{name}, {action}", *_with_intervals(*row)]
     yield ["goal", *_numbers(network.goals()[mode], spreads[0])]
+
+
+def _with_intervals(gains: Floats, lows: Floats, highs: Floats, scales: Floats) -> list[str]:
+    shown = zip(*(_numbers(each, scales) for each in (gains, lows, highs)), strict=True)
+    return [gain if low == high else f"{gain} ({low} to {high})" for gain, low, high in shown]
+
+
+def _doubts(
+    network: SwitchingDensityNetwork, mode: int, states: Sequence[str], actions: Sequence[str]
+) -> list[str]:
+    named = not network.design.diagonal and len(actions) > 1
+    terms = [
+        f"K{letter.lower()} on {', '.join(where)}"
+        for letter, gains in network.open_gains().items()
+        if (
+            where := [states[s] + f" for {actions[a]}" * named for a, s in np.argwhere(gains[mode])]
+        )
+    ]
+    lines = [f"  The data leave open {'; '.join(terms)}."] if terms else []
+    if (share := (network.noise[mode] / network.action_spread).min().item()) > _POOR:
+        lines.append(f"  Trust none of its gains: it errs by {share:.0%} of the actions' spread.")
+    return lines
 
 
 def _feedforward(network: SwitchingDensityNetwork, mode: int, actions: Sequence[str]) -> list[str]:

@@ -11,13 +11,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from guiderail.agents.switching.clipping import clipped_side, log_density
-from guiderail.agents.switching.network import MIN_NOISE, SwitchingDensityNetwork
+from guiderail.agents.switching.clipping import clipped_side, log_density, unclipped
+from guiderail.agents.switching.network import SwitchingDensityNetwork
 from guiderail.agents.switching.steps import Steps
 
 _SEEDS, _SHORT, _LONG = 12, 8, 40  # starts for each new law, and EM rounds on all and on the best
 _SWAPS = 3
-_GAIN_PRIOR = 10.0  # standard deviation of a standardised gain; that of a goal's weight is one
+_CANDIDATES, _SCREENED = 150, 100_000  # for those starts: at most, and their steps in all
+_NEW_SHARE = 0.1
+_CROWD = 0.15  # of an action's spread, inside the limit of a law
 
 
 class Laws(NamedTuple):
@@ -37,14 +39,16 @@ class LawMixture:
 
     @torch.no_grad()
     def __init__(self, network: SwitchingDensityNetwork, steps: Steps) -> None:
-        self._regressors = torch.cat(
-            [network.regressors(chunk.states, chunk.context) for chunk in steps.chunks()]
-        )
+        self._regressors = network.regressors_of(steps)
         self._actions = steps.actions / network.action_spread
         self._side = clipped_side(steps.actions, network.limits)
         self._steps, self._mask = steps, network.mask.bool()
-        self._prior = torch.full((self._mask.shape[1],), _GAIN_PRIOR**-2, dtype=torch.float64)
-        self._prior[1 : network.goal_size] = 1
+        self._prior = network.prior_precision
+        self._least, self._limits = network.least_noise, network.law_limits / network.action_spread
+        actions, caps = steps.actions[:, None], network.law_limits
+        crowded = ((actions - caps).abs() < _CROWD * network.action_spread).any(dim=1)
+        self._telling = torch.where((self._side != 0) | crowded, 1e-3, 1.0).double()
+        """How much each action says of a law's gains, (n, A)."""
         self.penalty = (self._mask.sum().item() + len(self._mask)) / 2 * math.log(len(steps))
         """The log-likelihood that one more law must add, by the Bayesian information criterion."""
 
@@ -65,14 +69,16 @@ class LawMixture:
             if done == rounds or abs(score - previous) < 1e-5 * len(joint):
                 break
             previous = score
-            weights, noise = self._maximise(posterior, *self._unclip(weights, noise), noise)
+            asked = self._asked(weights)
+            newton = unclipped(asked, asked.clamp(*self._limits), noise, self._actions, self._side)
+            weights, noise = self._maximise(posterior, *newton, noise)
             if gate is None:
                 prior = (posterior.mean(dim=0) + 1e-9).log()
         return Laws(weights, noise, posterior, score)
 
     def search(self) -> Iterator[Laws]:
         """The best that it finds for one law, then for two, and so on."""
-        laws = self.refine(*self._through(torch.ones(len(self._actions))), _LONG)
+        laws = self.refine(*self._through(torch.ones(len(self._actions), 1)), _LONG)
         yield laws
         more = self._grow(laws)
         while True:
@@ -89,12 +95,21 @@ class LawMixture:
         errors = (self._means(laws.weights) - self._actions[:, None]) * -self._side[:, None]
         errors = torch.where(self._side[:, None] == 0, self._residuals(laws), errors.clamp(min=0))
         misfit = errors.square().sum(dim=2).amin(dim=1).clamp(max=1).sqrt() + 1e-9
-        trials = []
-        for number, anchor in enumerate(misfit.multinomial(_SEEDS, replacement=True).tolist()):
-            weights, noise = self._through(self._around(anchor, by_time=number % 2 == 1) * misfit)
-            weights, noise = torch.cat([laws.weights, weights]), torch.cat([laws.noise, noise])
-            trials.append(self.refine(weights, noise, _SHORT))
-        return self._finish(trials)
+        misfit *= self._telling.amax(dim=1)
+        count = min(max(_SCREENED // len(misfit), _SEEDS), _CANDIDATES)
+        anchors = enumerate(misfit.multinomial(count, replacement=True).tolist())
+        rows = torch.stack([self._around(at, by_time=k % 2 == 1) for k, at in anchors], dim=1)
+        weights, noise = self._through(rows * misfit[:, None])
+        # As tight as the tightest law so far, or a law that roughly fits everything would win.
+        noise = noise.minimum(laws.noise.amin(dim=0))
+        shares = (laws.posterior.mean(dim=0) + 1e-9).log()
+        present = (shares + self.densities(laws.weights, laws.noise)).logsumexp(1, keepdim=True)
+        gains = present.logaddexp(self.densities(weights, noise) + math.log(_NEW_SHARE)).sum(dim=0)
+        trials = [
+            (torch.cat([laws.weights, weights[[k]]]), torch.cat([laws.noise, noise[[k]]]))
+            for k in gains.topk(_SEEDS).indices.tolist()
+        ]
+        return self._finish([self.refine(*each, _SHORT) for each in trials])
 
     def _prune(self, laws: Laws) -> Laws:
         others = ~torch.eye(len(laws.weights), dtype=torch.bool)
@@ -110,40 +125,25 @@ class LawMixture:
         if by_time:
             points = self._steps.time[:, None].double()
         distances = (points - points[anchor]).norm(dim=1)
-        fewest = min(len(points), 4 * int(self._mask[0].sum()))
+        distances[self._telling.amax(dim=1) < 1] = torch.inf
+        fewest = min(len(points), 3 * int(self._mask[0].sum()))
         count = round(fewest * max(1, len(points) / 3 / fewest) ** torch.rand(()).item())
         return distances <= distances.kthvalue(count).values
 
     def _through(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """One law through weighted steps, as if clipped actions hardly counted."""
-        trust = torch.where(self._side == 0, 1.0, 1e-3)[:, None]
-        noise = torch.full((1, len(self._mask)), MIN_NOISE)
-        posterior = (rows / rows.max()).double()[:, None]
+        """A law through each column of weighted steps, as if clipped actions hardly counted."""
+        trust, noise = self._telling[:, None], self._least.expand(rows.shape[1], -1)
+        posterior = (rows / rows.amax(dim=0)).double()
         return self._maximise(posterior, self._actions[:, None], trust, 0 * trust, noise)
 
     def _means(self, weights: Tensor) -> Tensor:
+        return self._asked(weights).clamp(*self._limits)
+
+    def _asked(self, weights: Tensor) -> Tensor:
         return (self._regressors @ weights.flatten(0, 1).T).unflatten(1, weights.shape[:2])
 
     def _residuals(self, laws: Laws) -> Tensor:
         return self._actions[:, None] - self._means(laws.weights)
-
-    def _unclip(self, weights: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Newton's step on the clipped likelihood as a regression, with each part (n, K, A).
-
-        Returns its targets, their weights, and what each clipped action adds to the variance.
-        """
-        means = self._means(weights)
-        targets = self._actions[:, None].expand_as(means).clone()
-        trust, scatter = torch.ones_like(means), torch.zeros_like(means)
-        steps, columns = self._side.nonzero(as_tuple=True)
-        at = (steps, slice(None), columns)
-        side, sigma = self._side[steps, columns, None], noise.T[columns]
-        beyond = side * (means[at] - targets[at]) / sigma
-        hazard = math.sqrt(2 / math.pi) / torch.special.erfcx(-beyond / math.sqrt(2))
-        slope = (hazard + beyond).clamp(min=1e-9)
-        targets[at] = means[at] + side * sigma / slope
-        trust[at], scatter[at] = hazard * slope, -beyond * hazard * sigma**2
-        return targets, trust, scatter
 
     def _maximise(
         self, posterior: Tensor, targets: Tensor, trust: Tensor, scatter: Tensor, noise: Tensor
@@ -156,8 +156,19 @@ class LawMixture:
             moments = weighted @ targets[..., action].T[..., None]
             solution = torch.linalg.solve(weighted @ regressors + ridge, moments)
             weights[:, action, columns] = solution[..., 0]
+        return weights, self._noise(posterior, weights, scatter)
+
+    def noise_of(self, weights: Tensor, noise: Tensor, posterior: Tensor) -> Tensor:
+        """EM for σ alone, from `noise`."""
+        asked, given = self._asked(weights), (self._actions, self._side)
+        for _ in range(_SHORT):
+            scatter = unclipped(asked, asked.clamp(*self._limits), noise, *given)[2]
+            noise = self._noise(posterior, weights, scatter)
+        return noise
+
+    def _noise(self, posterior: Tensor, weights: Tensor, scatter: Tensor) -> Tensor:
         free = (self._side == 0)[:, None]
         squares = torch.where(free, (self._actions[:, None] - self._means(weights)) ** 2, scatter)
         share = posterior[..., None]
         variance = (share * squares).sum(dim=0) / (share * free).sum(dim=0).clamp(min=1)
-        return weights, variance.clamp(MIN_NOISE**2, 1e4).sqrt()
+        return variance.clamp(0, 1e4).sqrt().maximum(self._least)

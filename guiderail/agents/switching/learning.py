@@ -12,12 +12,14 @@ from torch import Tensor
 
 from guiderail.agents.nn.torch_settings import seeded
 from guiderail.agents.switching import descent
-from guiderail.agents.switching.clipping import action_limits
+from guiderail.agents.switching.clipping import action_limits, clipped_side
 from guiderail.agents.switching.laws import LawMixture
 from guiderail.agents.switching.network import MAX_MODES, Design
 from guiderail.agents.switching.network import SwitchingDensityNetwork as Network
+from guiderail.agents.switching.refining import Refiner, refined
 from guiderail.agents.switching.selection import choose
-from guiderail.agents.switching.steps import Episodes, Steps, as_steps, with_final_rest
+from guiderail.agents.switching.steps import Episodes, Steps, as_steps
+from guiderail.agents.switching.stillness import hesitations, thinned, with_final_rest
 from guiderail.agents.switching.summary import summarise
 from guiderail.agents.switching.trainers import (
     from_found_laws,
@@ -31,6 +33,7 @@ TRAININGS = ("likelihood", "gumbel")
 MAX_REGRESSORS = 500
 _SAMPLED = 2_000  # steps that `find_laws` searches; its laws have only two weights a joint
 _STEPS_PER_WEIGHT = 2
+_HOLDS = 0.05  # the share of the searched steps in which the state stays put
 
 
 def learn_switching(
@@ -69,21 +72,32 @@ def learn_switching(
     options |= {"modes": 1 if modes is None else modes, "period": 1 if period is None else period}
     options |= {"gate_reads_states": observations is None}
     steps, design = _checked((states, actions, observations, context), options)
-    bounds, steps = action_limits(steps, limits), with_final_rest(steps)
-    blank = partial(_blank, design, steps, bounds)
+    bounds, whole = action_limits(steps, limits), with_final_rest(steps)
+    used = ~hesitations(whole, clipped_side(whole.actions, bounds).any(dim=1))
+    blank = partial(_blank, design, whole, bounds)
+    steps = whole[used & thinned(whole, _HOLDS)]
     with seeded(seed):
         most = _most_modes(blank(1), len(steps), design.modes)
-        if training == "likelihood" and len(design.context_shape) == 1:
+        found = training == "likelihood" and len(design.context_shape) == 1
+        if found:
             trainers = from_found_laws(blank, steps, choosing=modes is None)
         else:
             train = descent.train_gumbel if training == "gumbel" else descent.train_exactly
             trainers = (partial(from_random_starts, blank, size, train) for size in count(1))
+        brief = updates // 6 + 1
         if modes is None:
-            trainer = choose(islice(trainers, most), steps, updates // 6 + 1)
+            chosen = choose(islice(trainers, most), steps, brief)
         else:
-            trainer = next(islice(trainers, modes - 1, None))
-        network = trainer(steps, updates)
-        summarise(network, steps)
+            chosen = [next(islice(trainers, modes - 1, None))]
+        if found:
+            series = whole.are_series()  # scattered samples have no holds to be misled by
+            starts = [trainer(steps, brief) for trainer in chosen[: None if series else 1]]
+            network = refined(starts, whole, used, joining=modes is None).with_gate(blank, updates)
+        else:
+            network = chosen[0](steps, updates)
+            if training == "likelihood":
+                Refiner(network, whole, used).fit_laws()
+        summarise(network, whole)
     return network
 
 

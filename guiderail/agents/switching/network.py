@@ -21,15 +21,18 @@ from torch import Tensor, nn
 from guiderail.agents.core.checkpoint import Stored
 from guiderail.agents.nn.normaliser import Normaliser
 from guiderail.agents.nn.torch_settings import seeded
-from guiderail.agents.switching.clipping import clipped_side, log_density
+from guiderail.agents.switching.clipping import clipped_side, law_limits, log_density
 from guiderail.agents.switching.encoders import Keypoints, MLPEncoder, Polynomial
 from guiderail.agents.switching.steps import Steps, as_rows
 from guiderail.agents.weights import arrays_of, set_arrays
-from guiderail.arrays import Array, Floats
+from guiderail.arrays import Array, Floats, Mask
 
 MAX_MODES = 16
 MIN_NOISE = 0.01
 """As a share of each action's spread. Exact demonstrations would otherwise drive σ to zero."""
+_GAIN_PRIOR = 10.0  # standard deviation of a standardised gain; that of a goal's weight is one
+_ORDER, _ROUGHNESS = 4, 5.64  # the median size of that difference of white noise, in its σ
+_OPEN, _SLIGHT = 0.5, 0.2  # see `open_gains`
 _NEGLIGIBLE = 0.01  # a gain moves the action less than this, in spreads per spread of the state
 
 
@@ -60,7 +63,11 @@ class SwitchingDensityNetwork(nn.Module, Stored):
 
     limits: Tensor
     """The lows and highs to which actions are clipped, (2, A)."""
+    law_limits: Tensor
+    """Those to which a law is clipped before its error is added."""
     action_spread: Tensor
+    intervals: Tensor
+    """The ends of each weight's 95% interval, (2, K, A, p), or NaN."""
     # What `summary.summarise` notes about the demonstrations.
     typical_states: Tensor
     typical_features: Tensor
@@ -89,6 +96,10 @@ class SwitchingDensityNetwork(nn.Module, Stored):
             [torch.ones(actions, self.goal_size), *[coupled] * len(design.law)]
         )
         """Which regressors each action may depend on, (A, p)."""
+        self.prior_precision = torch.full((self.mask.shape[1],), _GAIN_PRIOR**-2).double()
+        self.prior_precision[1 : self.goal_size] = 1
+        self.least_noise = torch.full((actions,), MIN_NOISE).double()
+        """While laws are searched for, as a share of each action's spread."""
         self.weights = nn.Parameter(0.1 * torch.randn(modes, *self.mask.shape).double() * self.mask)
         self.log_noise = nn.Parameter(torch.zeros(modes, actions).double())
 
@@ -101,7 +112,9 @@ class SwitchingDensityNetwork(nn.Module, Stored):
             "transitions": (modes + 1, modes),
         }.items():
             self.register_buffer(name, torch.zeros(shape, dtype=torch.float64))
+        self.register_buffer("intervals", self.weights.data.expand(2, -1, -1, -1) * torch.nan)
         self.limits[0], self.limits[1], self.action_spread[:] = -torch.inf, torch.inf, 1
+        self.register_buffer("law_limits", self.limits.clone())
 
     def forward(
         self, states: Tensor, observations: Tensor, context: Tensor
@@ -110,8 +123,11 @@ class SwitchingDensityNetwork(nn.Module, Stored):
         return self.gate(observations), self.means(states, context)
 
     def means(self, states: Tensor, context: Tensor) -> Tensor:
+        return self.means_from(self.regressors(states, context))
+
+    def means_from(self, regressors: Tensor) -> Tensor:
         weights = self.weights * self.mask * self.action_spread[:, None]
-        return torch.einsum("np,kap->nka", self.regressors(states, context), weights)
+        return torch.einsum("np,kap->nka", regressors, weights)
 
     def gate(self, observations: Tensor) -> Tensor:
         return self.gate_head(self.gate_encoder(observations)).double().log_softmax(dim=1)
@@ -130,6 +146,7 @@ class SwitchingDensityNetwork(nn.Module, Stored):
 
     def log_density(self, means: Tensor, actions: Tensor) -> Tensor:
         """log p(u | x, i), (n, K), from the laws' actions."""
+        means = means.clamp(*self.law_limits)
         return log_density(means, self.noise, actions, clipped_side(actions, self.limits))
 
     def decide(
@@ -144,6 +161,12 @@ class SwitchingDensityNetwork(nn.Module, Stored):
         """What the laws are linear in, (n, p): one, the context's features, then the terms."""
         terms = self.standardise(self._terms(states))
         return torch.hstack([self.features(context), terms.flatten(1)])
+
+    def regressors_of(self, steps: Steps) -> Tensor:
+        return torch.cat([self.regressors(each.states, each.context) for each in steps.chunks()])
+
+    def gate_of(self, steps: Steps) -> Tensor:
+        return torch.cat([self.gate(each.observations) for each in steps.chunks()])
 
     def features(self, context: Tensor) -> Tensor:
         """What the offsets are linear in, (n, goal_size)."""
@@ -163,19 +186,39 @@ class SwitchingDensityNetwork(nn.Module, Stored):
         self.gate_encoder.adapt(steps.observations)
         if self.goal_encoder.size:
             self.goal_encoder.adapt(steps.context)
-        self.standardise.adapt(self._terms(steps.states))
+        terms = self._terms(steps.states)
+        self.standardise.adapt(terms)
+        if steps.are_series() and len(steps) > _ORDER:
+            # The readings' noise could make laws differ by this much.
+            roughness = self.standardise(terms).diff(_ORDER, dim=0).abs().median(dim=0).values
+            noise = (roughness / _ROUGHNESS).norm(dim=0)
+            self.least_noise[:] = (noise if self.design.diagonal else noise.min()).clamp(MIN_NOISE)
         spread = steps.actions.std(dim=0, correction=0)
-        self.limits[:] = limits
+        self.limits[:], self.law_limits[:] = limits, law_limits(steps.actions, limits)
         self.action_spread[:] = torch.where(spread > 1e-12 * steps.actions.abs().amax(0), spread, 1)
 
     def gains(self) -> dict[str, Floats]:
         """By term, of "P", "I" and "D": (K, A, S), in the units of the demonstrations."""
-        gains = self._gains().numpy()
-        return {letter: gains[:, :, term] for term, letter in enumerate(self.design.law)}
+        return self._by_term(self._gains(self.weights))
 
-    def _gains(self) -> Tensor:
-        weights = (self.weights.detach() * self.mask)[..., self.goal_size :]
-        weights = weights.unflatten(2, self.standardise.mean.shape)
+    def gain_intervals(self) -> dict[str, Floats]:
+        """The low and the high ends of each gain's 95% interval, by term: (2, K, A, S)."""
+        return self._by_term(self._gains(self.intervals).flip(0))
+
+    def open_gains(self) -> dict[str, Mask]:
+        """Those that the data do not tell to within half, and which might matter: (K, A, S)."""
+        low, high = self.intervals * self.mask
+        wide = (high - low) / 2 > _OPEN * self.weights.detach().abs().clamp(min=_SLIGHT)
+        return self._by_term(self._of_terms(wide))
+
+    def _of_terms(self, weights: Tensor) -> Tensor:
+        return weights[..., self.goal_size :].unflatten(-1, self.standardise.mean.shape)
+
+    def _by_term(self, values: Tensor) -> dict[str, Array]:
+        return dict(zip(self.design.law, values.movedim(-2, 0).numpy(), strict=True))
+
+    def _gains(self, weights: Tensor) -> Tensor:
+        weights = self._of_terms(weights.detach() * self.mask)
         return -weights * self.action_spread[:, None, None] / self.standardise.spread
 
     def goals(self, context: ArrayLike | None = None) -> Floats:
@@ -192,7 +235,7 @@ class SwitchingDensityNetwork(nn.Module, Stored):
 
     @torch.no_grad()
     def _split_offsets(self, context: ArrayLike | None) -> tuple[Tensor, Tensor]:
-        gains, design, features = self._gains(), self.design, self.typical_features
+        gains, design, features = self._gains(self.weights), self.design, self.typical_features
         if context is not None:
             contexts = as_rows("context", context, np.shape(context)[:1], design.context_shape)
             features = self.features(torch.from_numpy(contexts))[:, None]
@@ -218,5 +261,7 @@ class SwitchingDensityNetwork(nn.Module, Stored):
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         with seeded(0):
             network = cls(Design.model_validate_json(arrays["design"].item()))
+        blank = arrays_of(network)  # release 0.1.0 had neither of these
+        arrays = {name: blank[name] for name in ("intervals", "law_limits")} | dict(arrays)
         set_arrays(network, {name: array for name, array in arrays.items() if name != "design"})
         return network

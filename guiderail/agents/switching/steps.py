@@ -16,8 +16,7 @@ Episodes: TypeAlias = Sequence[ArrayLike] | Array
 """One array per demonstration, with a row per step."""
 
 MAX_STEPS = 2_000_000
-_SAME = 0.05  # of a state's or an action's standard deviation
-_RESTING = 1 / 6  # of the steps
+_SCATTERED = 0.5  # standard deviations that a state moves by in a step; independent ones move 0.95
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,12 @@ class Steps:
     def inputs(self) -> tuple[Tensor, Tensor, Tensor]:
         """What the network is called with."""
         return self.states, self.observations, self.context
+
+    def are_series(self) -> bool:
+        """Whether a state follows from the last, or they are scattered samples."""
+        states = self.states[:, -1]
+        moves = states.diff(dim=0).abs().median(dim=0).values if len(states) > 1 else torch.inf
+        return bool((moves < _SCATTERED * states.std(dim=0, correction=0)).any())
 
     def chunks(self) -> list["Steps"]:
         """Parts that are small enough to go through an image encoder at once."""
@@ -74,30 +79,6 @@ def as_steps(
         np.concatenate([np.arange(length) for length in lengths]),
     )
     return Steps(*map(torch.from_numpy, columns))
-
-
-def with_final_rest(steps: Steps) -> Steps:
-    """If all demonstrations end at rest in one place, they stay there for a fair share of the time.
-
-    A recording that stops on arrival has one step to say that the motion ends there, among
-    hundreds that say to go on. Those that already stay are left as they are.
-    """
-    last = torch.nonzero(steps.episode != steps.episode.roll(-1))[:, 0]
-    states, actions = steps.states[:, -1], steps.actions
-    if not len(last):  # one demonstration agrees with nothing
-        return steps
-    there = ((states - states[last].mean(dim=0)).abs() <= _SAME * states.std(dim=0)).all(dim=1)
-    still = (actions.abs() <= _SAME * actions.std(dim=0)).all(dim=1)
-    missing = int((_RESTING * len(steps) - there.sum()) / (1 - _RESTING) / len(last))
-    if missing <= 0 or not (there & still)[last].all():
-        return steps
-    rest = steps[last.repeat_interleave(missing)]
-    rest.states[:] = rest.states[:, -1:].clone()
-    rest.time[:] += torch.arange(1, missing + 1).repeat(len(last))
-    both = Steps(
-        *(torch.cat([getattr(each, f.name) for each in (steps, rest)]) for f in fields(Steps))
-    )
-    return both[both.episode.argsort(stable=True)]
 
 
 def as_rows(

@@ -13,11 +13,12 @@ _SPAN = (0.01, 0.99)  # quantiles
 def summarise(network: SwitchingDensityNetwork, steps: Steps) -> None:
     """Number the modes by when they tend to apply, and note where they do and what follows."""
     count, chunks = network.design.modes, steps.chunks()
-    modes = torch.cat([network.gate(chunk.observations).argmax(dim=1) for chunk in chunks])
+    modes = network.gate_of(steps).argmax(dim=1)
     times = torch.stack([steps.time[modes == mode].double().mean() for mode in range(count)])
     order = times.argsort()
     for parameter in (network.weights, network.log_noise, *network.gate_head.parameters()):
         parameter[:] = parameter[order]
+    network.intervals[:] = network.intervals[:, order]
     modes = order.argsort()[modes]
 
     before = torch.where(steps.time == 0, count, modes.roll(1))

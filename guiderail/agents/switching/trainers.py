@@ -70,7 +70,7 @@ def from_random_starts(
 def refit_under_gate(network: Network, steps: Steps, gate: Tensor | None = None) -> None:
     """The laws that maximise the exact likelihood under a gate, by default the network's own."""
     if gate is None:
-        gate = torch.cat([network.gate(chunk.observations) for chunk in steps.chunks()])
+        gate = network.gate_of(steps)
     noise = network.noise / network.action_spread
     laws = LawMixture(network, steps).refine(network.weights * network.mask, noise, 20, gate)
     network.weights[:], network.log_noise[:] = laws.weights, laws.noise.log()

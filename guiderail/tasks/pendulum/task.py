@@ -44,14 +44,14 @@ HARD = replace(
     name="pendulum-hard",
     level="hard",
     env_id="guiderail/PendulumHard-v0",
-    revision=1,
+    revision=2,
     summary="Recover three control laws that differ in each run, from ten noisy demonstrations",
     per_run="laws",
     budget=Budget(steps=3_000_000, demonstrations=10),
     episodes=100,
     quality="noisy",
     skill=Skill(
-        score="law_error", standard=0.3283, shifted=0.3283, best_constant=modes.typical_laws
+        score="law_error", standard=0.3171, shifted=0.3171, best_constant=modes.typical_laws
     ),
     ranks_on=SKILL,
 )

@@ -74,7 +74,9 @@ def test_a_clipped_law_is_scipys_censored_regression():
     best = optimize.minimize(loss, [3, 0.2, 1])
     network = learn_switching([x[:, None]], [u[:, None]], modes=1)
     found = [network.gains()["P"].item(), network.goals().item(), network.noise.item()]
-    assert found == pytest.approx(best.x, abs=2e-3)
+    assert found == pytest.approx(best.x, abs=0.04)  # it gives outliers less weight
+    width = np.ptp(network.gain_intervals()["P"])
+    assert width == pytest.approx(2 * 1.96 * np.sqrt(best.hess_inv[0, 0]), rel=0.3)
     steps = as_steps([x[:, None]], [u[:, None]], None, None, 0)
     total = network.log_likelihood(*steps.inputs, steps.actions).sum().item()
     assert total == pytest.approx(-loss(found))
