@@ -1,4 +1,4 @@
-"""Fit the regression that `blind` reports on stir-hard, and measure what a second speed would add.
+"""Search the speed and the reading that `blind` regresses on in stir-hard, and try two speeds.
 
 python leaderboards/fitting/readings.py
 
@@ -26,38 +26,35 @@ from guiderail.tasks.core.guessing import FIRST_RUN
 from guiderail.tasks.core.seeds import Stream, episode_seeds
 from guiderail.tasks.liquids.task import STIR_HARD
 
-CRAWL = 1.0  # rad/s
+RATES = (1.0, 5.0, 8.5, 12.0, 15.0)  # rad/s, from a crawl to well past the stick's resonance
 
 
-def stir_at(env: Any, seed: int, rates: tuple[float, ...]) -> Floats:
-    """`blind`'s observations in its window at one rate after another, (rates, steps, 7)."""
-    agent, seen = BlindStirrer(problem_for(STIR_HARD, 0)), [env.reset(seed=seed)[0]]
-    for rate in rates:
-        agent.settings = BlindStirrerSettings(rate=rate, spare=1.0)
-        seen += [seen[-1]] * WINDOW[1]
-        for step in range(len(seen) - WINDOW[1], len(seen)):
-            seen[step] = env.step(agent.predict(seen[step - 1])[0])[0]
-    return np.reshape(seen[:-1], (len(rates), WINDOW[1], -1))[:, WINDOW[0] :]
+def stir_at(env: Any, seed: int, rate: float) -> Floats:
+    """`blind`'s observations in its window, (steps, 7)."""
+    agent = BlindStirrer(problem_for(STIR_HARD, 0), BlindStirrerSettings(rate=rate, spare=1.0))
+    seen = [env.reset(seed=seed)[0]]
+    while len(seen) < WINDOW[1]:
+        seen.append(env.step(agent.predict(seen[-1])[0])[0])
+    return np.array(seen[WINDOW[0] :])
 
 
 def median_fit(degree: int) -> Any:
     return make_pipeline(PolynomialFeatures(degree, include_bias=False), QuantileRegressor(alpha=0))
 
 
-def record(episodes: int, rates: tuple[float, ...]) -> dict[str, Any]:
-    """Those observations in each validation episode, and log₁₀ of its effective viscosity."""
+def record(episodes: int) -> dict[str, Any]:
+    """Those in each validation episode at each rate, and log₁₀ of its effective viscosity."""
     env: Any = gym.make(STIR_HARD.env_id).unwrapped  # which stirs on once the colours are mixed
     stirs, truths = [], []
     for seed in episode_seeds(FIRST_RUN, Stream.VALIDATION, episodes):
-        stirs.append(stir_at(env, seed, rates))
+        stirs.append([stir_at(env, seed, rate) for rate in RATES])
         truths.append(env.truth()["effective_viscosity"])
     return {"seen": np.array(stirs, float), "decades": np.log10(truths)}
 
 
-def main(episodes: int = 240, rate: float = 12.0, cache: Path | None = None) -> None:
+def main(episodes: int = 200, cache: Path | None = None) -> None:
     """Skills are cross-validated. The stirs are kept in `cache`, an .npz file, or read from it."""
-    rates = (rate, CRAWL)
-    stirs = np.load(cache) if cache and cache.exists() else record(episodes, rates)
+    stirs = np.load(cache) if cache and cache.exists() else record(episodes)
     seen, decades = stirs["seen"], stirs["decades"]
     if cache:
         np.savez(cache, seen=seen, decades=decades)
@@ -69,20 +66,20 @@ def main(episodes: int = 240, rate: float = 12.0, cache: Path | None = None) -> 
 
     single = {
         (name, k, degree): skill(readings[name][:, [k]], degree)
-        for name, k, degree in product(readings, range(len(rates)), (1, 2, 3))
+        for name, k, degree in product(readings, range(len(RATES)), (1, 2, 3))
     }
     name, k, degree = max(single, key=single.__getitem__)
     fitted = median_fit(degree).fit(readings[name][:, [k]], decades)[-1]
-    both = np.hstack([readings["inclination"], readings["pivot_position"]])
+    lean, circle = (readings[each][:, [0, k]] for each in ("inclination", "pivot_position"))
     entry = {
         "episodes": len(seen),
         "single": {
-            f"{n} at {rates[i]:g}, degree {d}": round(s, 3) for (n, i, d), s in single.items()
+            f"{n} at {RATES[i]:g}, degree {d}": round(s, 3) for (n, i, d), s in single.items()
         },
-        "inclination at both rates": round(skill(readings["inclination"], 2), 3),
-        "inclination and pivot_position at both rates": round(skill(both, 2), 3),
+        "inclination at that rate and a crawl": round(skill(lean, 2), 3),
+        "with pivot_position too": round(skill(np.hstack([lean, circle]), 2), 3),
         "settings": {
-            "rate": rates[k],
+            "rate": RATES[k],
             "reading": name,
             "regression": [float(f"{c:.5g}") for c in (*fitted.coef_[::-1], fitted.intercept_)],
         },
