@@ -1,4 +1,4 @@
-"""Published experiments, rerun. Each is a module whose `reproduce` returns tables and a figure."""
+"""Published experiments, and our own. Each module's `reproduce` gives tables and a figure."""
 
 EXPERIMENTS = {
     "null-space": "guiderail.experiments.null_space",
@@ -9,4 +9,6 @@ EXPERIMENTS = {
     "safety": "guiderail.experiments.safety",
     "cutting": "guiderail.experiments.cutting",
     "relations": "guiderail.experiments.relations",
+    "ablations": "guiderail.experiments.ablations",
+    "robustness": "guiderail.experiments.robustness",
 }

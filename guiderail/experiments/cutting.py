@@ -31,7 +31,11 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
     seeds = episode_seeds(0, Stream.EVALUATION, 8 if quick else EPISODES)
     agents, endings, assessed = {}, {}, {}
     for name in _PAPER:
-        agents[name] = agent = agent_class(name, task.name)(problem_for(task, 0))
+        kind = agent_class(name, task.name)
+        settings = kind.default_settings(task.name)
+        if name == "edge-follower":  # by the paper's classifier
+            settings = settings.model_copy(update={"adapting": None})
+        agents[name] = agent = kind(problem_for(task, 0), settings)
         fit(agent, task)
         for split in SPLITS:
             endings[name, split], assessed[name, split] = _cuts(agent, seeds, split)

@@ -109,7 +109,7 @@ def _videos(plan: int | str, count: int) -> Iterator[Episode]:
 def relations(recipe: dict[str, Any], planning: bool, scale: TrialSize) -> RelationOutcome:
     updates = round(scale.updates * library.RelationRecipe().updates)
     labelled = _labelled(Stream.LABELS, scale.labelled)
-    learned = library.learn_relations(labelled, updates=updates, **recipe)
+    learned = library.learn_relations(labelled, matting=False, updates=updates, **recipe)
     held_out = [
         (learned.perceive(scenes["observations"]).vectors, scenes["relations"])
         for scenes in _labelled(Stream.EVALUATION, scale.held_out)

@@ -163,7 +163,7 @@ def test_the_inspections_plot_shows_the_runs_own_program_and_its_route(explain):
 
 def test_the_cuts_plot_shows_the_boundary_the_blade_and_what_it_felt(explain):
     printed, plot, actions = explain("cut", "edge-follower")
-    assert all(word in printed for word in ("Held out by cut", "boundary_error_mm", "medium_acc"))
+    assert all(word in printed for word in ("N in peel", "boundary_error_mm", "medium_acc"))
     episode, (wedge, medium, belief) = first_episode("cut", actions), plot.panels
     pulp, peel, dots = wedge.axes.collections
     for along, depth in zip(1000 * STATIONS, 1000 * episode["boundary"][0], strict=True):

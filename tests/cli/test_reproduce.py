@@ -25,6 +25,8 @@ liquids = pytest.mark.xdist_group("reproduce-liquids")
 programs = pytest.mark.xdist_group("reproduce-programs")
 cutting = pytest.mark.xdist_group("reproduce-cutting")
 relations = pytest.mark.xdist_group("reproduce-relations")
+ablations = pytest.mark.xdist_group("reproduce-ablations")
+robustness = pytest.mark.xdist_group("reproduce-robustness")
 safety = pytest.mark.xdist_group("reproduce-safety")
 
 
@@ -423,3 +425,21 @@ def test_a_search_finds_a_fault_within_its_budget_or_not_at_all(tables, plot):
     found = table["weak motor", "falsify"]
     assert found < table["weak motor", "random"]
     assert plot["Finding a planted fault"].line("weak motor")[:, -1].tolist() == [found, 1]
+
+
+@ablations
+def test_an_agent_that_is_held_to_a_constant_loses_its_lead(tables, plot):
+    [table] = tables
+    own, held = table.column("estimate"), table.column("constant")
+    assert table.column("lost") == approx(own - held, abs=1)
+    assert (own - held)[:2].min() >= 25  # these two need no training
+    assert plot["Acting on"].bars(1) == approx(held, abs=0.51)
+
+
+@robustness
+def test_the_robustness_curves_are_the_table(tables, plot):
+    rows = tables[0].rows
+    assert len(rows) == 3 * len(plot.panels)
+    for panel, row in zip(plot.panels, rows[::3], strict=True):
+        sizes, scores = panel.line(row[2])
+        assert [sizes[1], *scores] == approx([numbers(row[k]) for k in (4, 3, 5)], abs=0.1)

@@ -9,7 +9,7 @@ from guiderail.agents.constraints.polynomials import polynomial_features
 from guiderail.agents.constraints.surface_agent import SurfaceGains, SurfaceWiper
 from guiderail.agents.constraints.surface_fitting import learn_surface
 from guiderail.agents.core.training import Demonstration, Training, Use
-from guiderail.arrays import Array, Floats
+from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.wipe.base import FORCE_DELAY
 from guiderail.envs.wipe.dirt import MIN_FORCE
 from guiderail.tasks.wipe.strokes import ahead
@@ -65,9 +65,12 @@ class ConstraintAware(SurfaceWiper):
         )
         return polynomial_features(np.hstack([heading, velocity]), self.settings.degree)
 
-    def _strokes(self, observations: Floats) -> Floats:
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        self._prober.sense(observations, starting)
         restraint = self._prober.loop.restraint(self.settings.tempo * self._prober.pace())
-        return self._features(observations) @ self._policy * restraint[:, None]
+        return self._prober.actions(
+            self._features(observations) @ self._policy * restraint[:, None]
+        )
 
     def weights(self) -> dict[str, Array]:
         return {"policy": self._policy, "error": self._error}

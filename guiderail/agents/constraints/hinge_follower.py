@@ -1,8 +1,10 @@
 """Opening a suitcase along a hinge that is found by feel."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from guiderail.agents.constraints.hinge_filter import HingeFilter
+from guiderail.agents.constraints.hinge_filter import Hinge, HingeFilter
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Use
@@ -48,6 +50,20 @@ class HingeFollower(Agent):
     }
     settings: FollowerSettings
 
+    _assumed: Mapping[str, Array] | None = None
+
+    def assume(self, estimate: Mapping[str, Array]) -> None:
+        self._assumed = estimate
+
+    def _believed(self) -> Hinge:
+        if self._assumed is None:
+            return self._filter.estimate()
+        axis = self._assumed["hinge_axis"] / np.linalg.norm(self._assumed["hinge_axis"])
+        point = self._assumed["hinge_position"] - self._grip
+        point -= np.outer(point @ axis, axis)
+        axes = np.outer(np.sign(np.cross(point, axis)[:, 2]), axis)  # so that a turn opens the lid
+        return Hinge(point, axes, *np.zeros((2, len(point))))
+
     def begin(self, batch_size: int) -> None:
         self._filter, self._steps = HingeFilter(batch_size), np.zeros(batch_size, int)
         self._opening = np.zeros(batch_size, bool)
@@ -67,7 +83,7 @@ class HingeFollower(Agent):
         lid, force = ((observations - self._means)[:, at[k].start] for k in ("lid_angle", "force"))
         ball = observations[:, at["tool_position"]] - self._grip
         self._filter.update(ball, lid, ~reaching & (force > _TOUCH))
-        hinge = self._hinge = self._filter.estimate()
+        hinge = self._hinge = self._believed()
 
         self._opening |= (since > _LIFTING) & (hinge.direction_spread < own.sure)
         raised = (since / _LIFTING).clip(0, 1) * (own.lift + _BELOW) - _BELOW

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from guiderail.agents.constraints.surface_filter import SurfaceFilter
 from guiderail.agents.core.problem import Problem
+from guiderail.agents.core.search import Log
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.core.arm import within_bounds
 from guiderail.envs.core.servos import TOOL_LAG, TOOL_STIFFNESS
@@ -42,11 +43,14 @@ class ImpedanceGains(BaseModel, extra="forbid"):
     """kg by which the arm is heavier along its reach than across it."""
     coupling: float = -2.3
     """kg: the upward force that speeding up along its reach takes."""
+    speed_noise: float | None = None
+    """m/s, of the tool's velocity; None to leave that unread."""
     noise: float = 0.0004
     bend: float = 2.0
     convexity: float = 0.0
     drift: float = 0.4
-    """These four are the `SurfaceFilter`'s."""
+    roundness: float = 0.0
+    """These five are the `SurfaceFilter`'s."""
 
 
 IMPEDANCE_SEARCH = {
@@ -59,17 +63,29 @@ IMPEDANCE_SEARCH = {
     "foresight": (0.0, 1.5),
     "reach_mass": (0.0, 20.0),
     "coupling": (-5.0, 0.0),
+    "speed_noise": Log(0.003, 0.03),
     "noise": (0.0002, 0.0007),
 }
-CURVATURE_SEARCH = {"bend": (0.5, 3.0), "convexity": (0.0, 3.0), "drift": (0.0, 3.0)}
+CURVATURE_SEARCH = {
+    "bend": (0.5, 3.0),
+    "convexity": (0.0, 3.0),
+    "drift": (0.0, 0.5),
+    "roundness": (0.0, 3.5),
+}
 
 
 class ImpedanceWiper:
-    """For a batch of episodes."""
+    """For a batch of episodes. Given a `normal`, it learns none."""
 
-    def __init__(self, problem: Problem, gains: ImpedanceGains, size: int) -> None:
+    def __init__(
+        self, problem: Problem, gains: ImpedanceGains, size: int, normal: Floats | None = None
+    ) -> None:
         self.problem, self.gains = problem, gains
-        self.surface = SurfaceFilter(size, gains.noise, gains.bend, gains.convexity, gains.drift)
+        self.surface = SurfaceFilter(
+            size, gains.noise, gains.bend, gains.convexity, gains.drift, gains.roundness
+        )
+        if normal is not None:
+            self.surface.hold(normal)
         self._steps, self._pressed, self._unfelt = np.zeros((3, size), int)
         self._tare, self._trim = np.zeros((2, size))
         self._set_point = np.zeros((size, 3))
@@ -82,6 +98,9 @@ class ImpedanceWiper:
         position = observations[:, layout["tool_position"]].astype(float)
         self._spots = observations[:, layout["dirt_positions"]].reshape(len(starting), -1, 2)
         self._sense(position, observations[:, layout["force"].start], starting)
+        if noise := self.gains.speed_noise:
+            sliding = (self._pressed > 0) & (self._unfelt == 0)
+            self.surface.update_velocity(observations[:, layout["tool_velocity"]], noise, sliding)
         velocity = self._stroke(observations[:, layout["nearest_dirt"]], position)
         rising = (self._pressing_height(position, velocity) - self._set_point[:, 2]) / period
         velocity[:, 2] = np.where(self._pressed > 0, rising, -self.gains.descent)
@@ -155,7 +174,9 @@ class ImpedanceWiper:
         """Of the first episode of the batch."""
         if not (samples := self.surface.samples[0]):
             return "It has not touched a surface yet."
-        _, *slope, xx, xy, yy = self.surface.mean[0]
+        *_, xx, xy, yy, _ = self.surface.mean[0]
+        normal = self.surface.at(self.surface.origin[:, None])[1][0, 0]
+        slope = -normal[:2] / normal[2]
         doubt = 2 * np.degrees(np.sqrt(self.surface.covariance[0].diagonal()[1:3].max()))
         text = (
             f"From {samples} positions in contact, the surface under the tool tilts by "

@@ -7,13 +7,14 @@ from guiderail.agents.constraints.contact_models import Plane
 from guiderail.agents.constraints.impedance import IMPEDANCE_SEARCH
 from guiderail.agents.constraints.probing import PROBING_SEARCH
 from guiderail.agents.constraints.surface_learner import SurfaceLearner
+from guiderail.agents.core.search import within
 
 
 class NullSpace(SurfaceLearner):
     """Probes the table, fits its normal to the tool's own motion, and refits at every step."""
 
     TUNED_AS = "null-space"
-    SEARCH, FILTERING_SEARCH = PROBING_SEARCH, IMPEDANCE_SEARCH
+    SEARCH = {**PROBING_SEARCH, **within("filtering", IMPEDANCE_SEARCH)}
 
     def _model(self, batch_size: int) -> Plane:
         self._plane = Plane(batch_size)

@@ -21,7 +21,7 @@ class ProbingGains(WipingGains):
     ramp_steps: float
     """Steps over which strokes reach full speed, while the estimate sharpens."""
     filtering: ImpedanceGains | None = None
-    """With these, `null-space` and `surface` filter positions instead, and use no other gain."""
+    """With these, `null-space` and `surface` filter the surface instead, and use no other gain."""
 
 
 PROBING_SEARCH = WIPING_SEARCH | {
@@ -87,6 +87,11 @@ class Prober:
     def circle(self) -> Floats:
         angle = 2 * np.pi * self._steps_on_surface / self.gains.probe_steps
         return self.gains.probe_speed * np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
+
+    def act(self, observations: Floats, starting: Mask) -> Floats:
+        """With the planner's strokes."""
+        self.sense(observations, starting)
+        return self.actions(self.loop.stroke(self.pace()))
 
     def actions(self, strokes: Floats) -> Floats:
         """Actions that follow `strokes`, (N, 3) in m/s, once the probe is over."""

@@ -6,6 +6,7 @@ from guiderail.agents.constraints.contact_models import Quadric
 from guiderail.agents.constraints.impedance import CURVATURE_SEARCH, IMPEDANCE_SEARCH
 from guiderail.agents.constraints.probing import PROBING_SEARCH, ProbingGains
 from guiderail.agents.constraints.surface_learner import SurfaceLearner
+from guiderail.agents.core.search import within
 
 _STRAIGHT = 0.5  # per metre: a curvature below this is called none
 
@@ -20,8 +21,12 @@ class SurfaceWiper(SurfaceLearner):
     """`null-space` with a quadric in place of the plane."""
 
     TUNED_AS = "surface"
-    SEARCH = {**PROBING_SEARCH, "bend": (0.1, 5.0), "convexity": (0.0, 4.0)}
-    FILTERING_SEARCH = {**IMPEDANCE_SEARCH, **CURVATURE_SEARCH}
+    SEARCH = {
+        **PROBING_SEARCH,
+        "bend": (0.1, 5.0),
+        "convexity": (0.0, 4.0),
+        **within("filtering", {**IMPEDANCE_SEARCH, **CURVATURE_SEARCH}),
+    }
     settings: SurfaceGains
 
     def _model(self, batch_size: int) -> Quadric:

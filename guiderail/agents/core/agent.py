@@ -1,6 +1,6 @@
 """The agent protocol."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from inspect import get_annotations
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -93,6 +93,10 @@ class Agent(Batched):
     def estimate(self) -> dict[str, Array] | None:
         """Its belief about the hidden structure, keyed like `truth()`, batch axis first."""
         return None
+
+    def assume(self, estimate: Mapping[str, Array]) -> None:
+        """In later episodes, act on this one estimate, with no batch axis, in place of its own."""
+        raise ValueError(f"{type(self).__name__} cannot act on an estimate that it is given")
 
     def overruled(self, actions: Array) -> None:
         """While it watches a demonstration, these were taken in place of its last actions."""

@@ -1,6 +1,7 @@
 """Three ways to cut along one movement primitive: blind, by a force threshold, and by belief."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from guiderail.agents.core.agent import Agent
 from guiderail.agents.core.checkpoint import nested, under
 from guiderail.agents.core.problem import Problem
-from guiderail.agents.core.search import Space
+from guiderail.agents.core.search import Space, in_force, within
 from guiderail.agents.core.settings import Settings
 from guiderail.agents.core.training import Training, Use
 from guiderail.agents.cutting import trials
@@ -16,7 +17,6 @@ from guiderail.agents.cutting.adapting import (
     ADAPTING_SEARCH,
     AdaptingCutter,
     AdaptingGains,
-    shapes_of,
 )
 from guiderail.agents.cutting.knife import POSE, TORQUES, Knife
 from guiderail.agents.cutting.medium import MediumClassifier
@@ -180,23 +180,10 @@ class ForceThreshold(_Correcting):
         )
 
 
-class EdgeFollower(_Correcting):
-    uses = frozenset({Use.COST, Use.DEMONSTRATIONS, Use.MODEL})
-    TUNED_AS = "edge-follower"
-    SEARCH = _CORRECTING
-    settings: FollowingSettings
-
-    @classmethod
-    def search_space(cls, problem: Problem) -> Space:
-        settings: Any = cls.default_settings(problem.task)
-        adapting = {f"adapting.{name}": span for name, span in ADAPTING_SEARCH.items()}
-        return adapting if settings.adapting else cls.SEARCH
+class _Classifying(_Correcting):
+    """The paper's way, which holds for one toughness."""
 
     def fit(self, training: Training) -> None:
-        if self.settings.adapting:
-            shown = training.demonstrations(training.budget.demonstrations)
-            self._shapes = shapes_of([episode.observations[:, POSE][:, :2] for episode in shown])
-            return
         self._learn_primitive(training)
         count = min(_VEERING_CUTS, training.budget.steps // trials.LONGEST)
         rng = np.random.default_rng(self.problem.seed)
@@ -208,50 +195,64 @@ class EdgeFollower(_Correcting):
             f"Held out by cut: {MediumClassifier.held_out(*readings)}."
         )
 
-    def begin(self, batch_size: int) -> None:
-        if gains := self.settings.adapting:
-            self._cutter = AdaptingCutter(self.problem, gains, self._shapes, batch_size)
-        else:
-            super().begin(batch_size)
-
-    def act(self, observations: Floats, starting: Mask) -> Array:
-        if self.settings.adapting:
-            return self._cutter.act(observations, starting)
-        return super().act(observations, starting)
-
-    def estimate(self) -> dict[str, Array]:
-        return self._cutter.estimate() if self.settings.adapting else super().estimate()
-
     def _in_peel(self, observations: Floats) -> Floats:
         return self.classifier.probability(observations[:, TORQUES], observations[:, POSE][:, 2])
 
     def weights(self) -> dict[str, Array]:
-        if self.settings.adapting:
-            return {"shapes": self._shapes}
         own = {"classifier": self.classifier.weights, "report": np.array(self._report)}
         return super().weights() | own
 
     def set_weights(self, weights: dict[str, Array]) -> None:
-        if self.settings.adapting:
-            self._shapes = weights["shapes"]
-            return
         super().set_weights(weights)
-        self.classifier, self._report = (
-            MediumClassifier(weights["classifier"]),
-            str(weights["report"]),
-        )
+        self.classifier = MediumClassifier(weights["classifier"])
+        self._report = str(weights["report"])
 
     def explain(self) -> str:
-        if self.settings.adapting:
-            text = (
-                f"It expects a boundary like those of {len(self._shapes)} demonstrations. In each "
-                "cut it filters that and the fruit's toughness from the torques."
-            )
-            if not self._batch_size:
-                return text
-            pulp, peel = self._cutter.filter.forces[0]
-            return f"{text}\nThe last fruit took {pulp:.1f} N in pulp and {peel:.1f} N in peel."
         return (
             f"{super().explain()}\nIt steers towards the pulp by the probability that the blade is "
             f"in peel, which it reads from the torques.\n{self._report}"
         )
+
+
+class EdgeFollower(Agent):
+    """By a filter if its settings have `adapting`, or else by a classifier."""
+
+    uses = frozenset({Use.COST, Use.DEMONSTRATIONS, Use.MODEL})
+    TUNED_AS = "edge-follower"
+    SEARCH = {**_CORRECTING, **within("adapting", ADAPTING_SEARCH)}
+    settings: FollowingSettings
+
+    def __init__(self, problem: Problem, settings: Any = None) -> None:
+        super().__init__(problem, settings)
+        gains = self.settings.adapting
+        self._way = (
+            AdaptingCutter(problem, gains) if gains else _Classifying(problem, self.settings)
+        )
+
+    @classmethod
+    def search_space(cls, problem: Problem) -> Space:
+        return in_force(cls.SEARCH, cls.default_settings(problem.task), "adapting")
+
+    def fit(self, training: Training) -> None:
+        self._way.fit(training)
+
+    def begin(self, batch_size: int) -> None:
+        self._way.begin(batch_size)
+
+    def act(self, observations: Floats, starting: Mask) -> Array:
+        return self._way.act(observations, starting)
+
+    def estimate(self) -> dict[str, Array]:
+        return self._way.estimate()
+
+    def assume(self, estimate: Mapping[str, Array]) -> None:
+        self._way.assume(estimate)
+
+    def explain(self) -> str:
+        return self._way.explain()
+
+    def weights(self) -> dict[str, Array]:
+        return self._way.weights()
+
+    def set_weights(self, weights: dict[str, Array]) -> None:
+        self._way.set_weights(weights)

@@ -1,6 +1,6 @@
 """The benchmark's `program`: the pipeline, on one of the run's first demonstrations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -60,6 +60,10 @@ class Programmed(Agent):
 
     def estimate(self) -> dict[str, Array]:
         return self.routine.estimate()
+
+    def assume(self, estimate: Mapping[str, Array]) -> None:
+        self.routine = self.routine.edited(self.routine.program)
+        self.routine.assumed = estimate
 
     def video_overlay(self) -> Iterator[Listing]:
         if belief := self.estimate():

@@ -32,6 +32,8 @@ class Routine(Batched, Stored):
     """A policy, with SB3's `predict`. Its methods return new routines, and leave it as it is."""
 
     MARK = "source"
+    assumed: Mapping[str, Array] | None = None
+    """A `sequence` and `goals` to act on, in place of its program and of what it sees."""
 
     def __init__(
         self,
@@ -82,6 +84,8 @@ class Routine(Batched, Stored):
         heights, gains = np.array([goal[1:] for goal in self.goals.values()]).T
         still = np.median(self.scenes, axis=0)
         self._runner = Runner(batch_size, sequence, heights, gains, self.grounding, self.rig, still)
+        if self.assumed:
+            self._runner.hold(self.assumed["sequence"], self.assumed["goals"])
 
     def act(self, observations: Tree, starting: Mask) -> Array:
         images, angles = observations["image"], observations["proprioception"]
@@ -90,7 +94,7 @@ class Routine(Batched, Stored):
 
     def estimate(self) -> dict[str, Array]:
         """After `predict`, for each of its batch: the goals' poses, and where the program is."""
-        if not (size := self._batch_size):
+        if not (size := self._batch_size) or self.assumed:
             return {}
         runner, lines = self._runner, np.array([step.line for step in self.program.steps])
         return {

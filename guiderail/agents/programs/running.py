@@ -36,7 +36,14 @@ class Runner:
         self._grounding, self._rig = grounding, rig
         self._reference, self._rigs, self._light = reference, [rig] * size, np.ones((size, 1, 1, 3))
         self.done = np.zeros(size, int)
+        self._given: Floats | float = np.nan
         self.poses = np.full((size, len(heights), JOINTS), np.nan)
+
+    def hold(self, sequence: Ids, poses: Floats) -> None:
+        """Go through these poses instead, at the goals' median gain, and look for none."""
+        self.sequence, self._given = sequence, poses
+        self._gains = np.full(len(poses), np.median(self._gains))
+        self.poses = np.tile(poses, (len(self.done), 1, 1))
 
     @property
     def current(self) -> Ids:
@@ -44,13 +51,14 @@ class Runner:
         return np.minimum(self.done, len(self.sequence) - 1)
 
     def velocities(self, images: Array, angles: Floats, starting: Mask) -> Floats:
-        self.done[starting], self.poses[starting] = 0, np.nan
+        self.done[starting], self.poses[starting] = 0, self._given
         for row in np.flatnonzero(starting):
             self._rigs[row], self._light[row] = align(self._rig, self._reference, images[row])
         tool, goal = map(self._rig.tool_position, (angles, self._wanted()))
         arrived = (np.linalg.norm(tool - goal, axis=1) < _THERE) & (self.done < len(self.sequence))
         self.done += arrived
-        if len(rows := np.flatnonzero(arrived | np.isnan(self._wanted()[:, 0]))):
+        rows = np.flatnonzero(arrived | np.isnan(self._wanted()[:, 0]))
+        if len(rows) and np.isnan(self._given).all():
             self._look(rows, images[rows])
         gains = self._gains[self.sequence[self.current], None]
         return np.nan_to_num(gains * (self._wanted() - angles))

@@ -1,6 +1,6 @@
 """The benchmark's `relational`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from guiderail.agents.relations.locating import learn_locator
 from guiderail.agents.relations.relation_learning import learn_relations
 from guiderail.arrays import Array, Mask, Tree
 from guiderail.envs.arrange.labelled import SCENE_STEPS
-from guiderail.envs.arrange.plans import in_words
+from guiderail.envs.arrange.plans import Step, in_words
 from guiderail.envs.arranging.words import NAMES, WORDS
 from guiderail.tasks.core.overlay import Listing
 
@@ -68,6 +68,16 @@ class Relational(Agent):
             "relations": seen.labels,
             "plan": np.tile(plan.reshape(-1, 3), (len(seen.vectors), 1, 1)),
         }
+
+    def assume(self, estimate: Mapping[str, Array]) -> None:
+        """A step has the offset of its own with the same word, or else none."""
+        own = self.arranger
+        steps = [Step(NAMES[s], WORDS[w], NAMES[t]) for s, w, t in estimate["plan"].tolist()]
+        known = {step.word: offset for step, offset in zip(own.steps, own.offsets, strict=True)}
+        offsets = np.array([known.get(step.word, np.zeros(4)) for step in steps]).reshape(-1, 4)
+        self.arranger = Arranger(
+            own.relations, own.locator, steps, offsets, np.zeros(len(steps), bool)
+        )
 
     def video_overlay(self) -> Iterator[Listing]:
         lines = [in_words([step]) for step in self.arranger.steps] or ["no plan"]

@@ -16,12 +16,16 @@ from guiderail.agents.relations.locating import Locator
 from guiderail.agents.relations.planning import infer_plan
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Ids, Mask, Tree, take
-from guiderail.envs.arrange.hand import NOTHING, Move, carry
+from guiderail.envs.arrange.hand import NOTHING, THERE, Move, carry
 from guiderail.envs.arrange.plans import Step, in_words
 from guiderail.envs.arranging.words import GOALS, label_of
 from guiderail.policies import Batched
 
 _CLEARANCE = 0.08  # m from the base of the highest other object to that of a load
+_SIGHTINGS, _ALOFT = (
+    15,
+    0.03,
+)  # of a held object that are kept, and m from which nothing holds it up
 _PRESS = 0.02  # m below the lowest that was shown, since the hand stops on contact
 
 
@@ -90,18 +94,26 @@ class Arranger(Batched, Stored):
 
     def begin(self, batch_size: int) -> None:
         self.due, self._carried = np.zeros(batch_size, int), np.full(batch_size, NOTHING)
-        self._poses, self._goals = np.zeros((2, batch_size, 4))
+        self._poses, self._goals, self._aims = np.zeros((3, batch_size, 4))
+        self._offsets = np.full((batch_size, _SIGHTINGS, 3), np.nan)
+        """From where a held object was seen to where it had been sent, the latest first."""
         self._heights, self._holding = np.zeros(batch_size), np.zeros(batch_size, bool)
 
     def act(self, observations: Tree, starting: Mask) -> Array:
         self.seen = seen = self.relations.perceive(observations)
         self.due[starting], self._carried[starting], self._holding[starting] = 0, NOTHING, False
-        if len(choosing := np.flatnonzero(self._carried == NOTHING)) and self.steps:
-            poses = self.locator.poses(seen)
-            for row in choosing.tolist():
-                self._choose(row, seen, poses[row])
+        poses, self._offsets[starting] = self.locator.poses(seen), np.nan
+        self._sight(poses, seen.visible)
+        shifts = np.pad(
+            np.ma.median(np.ma.masked_invalid(self._offsets), 1).filled(0), [(0, 0), (0, 1)]
+        )
+        for row in np.flatnonzero((self._carried == NOTHING) & bool(self.steps)).tolist():
+            self._choose(row, seen, poses[row], shifts[row])
         objects, acting = self._carried.copy(), self._carried != NOTHING
-        self._poses[:], arrived = carry(self._poses, self._goals, self._heights)
+        # Once it is over its goal it only goes down, whatever else it sees.
+        there = np.linalg.norm(self._poses[:, :2] - self._aims[:, :2], axis=1) <= THERE
+        self._aims[~there] = (self._goals + shifts)[~there]
+        self._poses[:], arrived = carry(self._poses, self._aims, self._heights)
         arrived &= acting
         self._holding[:] = acting
         self._holding[arrived] = self.holding[self.due[arrived]]
@@ -110,7 +122,14 @@ class Arranger(Batched, Stored):
         self._carried[arrived] = NOTHING
         return Move(objects, self._poses, self._holding).actions()
 
-    def _choose(self, row: int, seen: Perception, poses: Floats) -> None:
+    def _sight(self, poses: Floats, visible: Mask) -> None:
+        """What the hand holds is where it was sent, which shows how far the camera has moved."""
+        rows = np.flatnonzero(self._holding & (self._carried != NOTHING))
+        rows = rows[visible[rows, self._carried[rows]] & (self._poses[rows, 2] > _ALOFT)]
+        self._offsets[rows, 1:] = self._offsets[rows, :-1]
+        self._offsets[rows, 0] = (self._poses[rows] - poses[rows, self._carried[rows]])[:, :3]
+
+    def _choose(self, row: int, seen: Perception, poses: Floats, shift: Floats) -> None:
         """Set out on the next step. After the last, go back to the first goal that has not held."""
         slots = self._slots(seen.objects.features[row], seen.visible[row])
         if self.due[row] == len(self.steps):
@@ -119,6 +138,8 @@ class Arranger(Batched, Stored):
                 for number, (subject, word, target) in enumerate(self.steps)
                 if word in GOALS
                 and not self.holding[number]
+                # What bears a later step is partly hidden, and could not be moved anyway.
+                and subject not in (later.target for later in self.steps[number + 1 :])
                 and seen.vectors[row, slots[subject], slots[target], label_of(word)[0]] < 0.5
             ]
             if not undone:
@@ -127,23 +148,25 @@ class Arranger(Batched, Stored):
         subject, word, target = self.steps[self.due[row]]
         self._carried[row] = slot = slots[subject]
         if not self._holding[row]:
-            self._poses[row] = poses[slot]
+            self._poses[row] = poses[slot] + shift
         goal = _turned(self.offsets[self.due[row]], poses[slots[target], 3] * (word in GOALS))
         self._goals[row] = goal + np.r_[poses[slots[target], :3], 0]
         if word != "facing":
             self._goals[row, 3] = self._poses[row, 3]
-        self._heights[row] = np.delete(poses, slot, axis=0)[:, 2].max() + _CLEARANCE
+        self._heights[row] = np.delete(poses, slot, axis=0)[:, 2].max() + shift[2] + _CLEARANCE
+        self._aims[row] = self._goals[row] + shift
 
     def _slots(self, features: Floats, visible: Mask) -> dict[str, Ids]:
         """The object that each of the plan's names fits best, with no two the same."""
-        concepts, names = self.relations.concepts, [n for step in self.steps for n in step[::2]]
-        misfits = {
+        concepts = self.relations.concepts
+        apart = {
             word: column
             for concept, entry in concepts.entries.items()
             for word, column in zip(concepts.words[concept], entry.misfits(features).T, strict=True)
-            if word in names
         }
-        costs = np.where(visible, list(misfits.values()), 1e3)
+        names = (name for step in self.steps for name in step[::2])
+        misfits = {name: sum(apart[word] for word in name.split()) for name in names}
+        costs = np.where(visible, np.array(list(misfits.values())), 1e3)
         return dict(zip(misfits, linear_sum_assignment(costs)[1], strict=True))
 
     def arrays(self) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from guiderail.agents.nn.torch_settings import one_thread
 from guiderail.agents.relations.autoencoder import FEATURES, Code
 from guiderail.agents.relations.concepts import Concepts
 from guiderail.agents.relations.lexicon import Encoding
-from guiderail.agents.relations.views import pairs_of, views_of
+from guiderail.agents.relations.views import Views, pairs_of, views_of
 from guiderail.agents.weights import arrays_of, set_arrays
 from guiderail.arrays import Array, Floats, Mask, Tree
 from guiderail.envs.arranging.words import RELATIONS
@@ -73,29 +73,33 @@ class Perception(NamedTuple):
 class Relations(Stored):
     MARK = "relator.whitening"
 
-    def __init__(self, concepts: Concepts) -> None:
+    def __init__(self, concepts: Concepts, *, matting: bool = True) -> None:
+        self.matting = matting
+        """Whether it redraws the masks that it is given."""
         self.concepts, self.relator = concepts, Relator(concepts.network.latents)
 
     @torch.no_grad()
-    def perceive(self, scenes: Tree) -> Perception:
-        """Of a batch of observations."""
-        views = views_of(scenes)
+    def perceive(self, scenes: Tree, objects: slice = slice(None)) -> Perception:
+        """Of a batch of observations, or of some of their `objects`."""
+        views = Views(*(each[:, objects] for each in views_of(scenes, matting=self.matting)))
         shape = views.visible.shape
         flat = self.concepts.encode(views.windows.reshape(-1, *views.windows.shape[2:]))
-        objects = Encoding(*(each.reshape(*shape, -1) for each in flat))
+        seen = Encoding(*(each.reshape(*shape, -1) for each in flat))
         with one_thread():
-            places = self.relator.locate(*map(torch.tensor, (views.places, objects.features)))
-            vectors = self.relator(torch.tensor(objects.latents), places).mean.numpy()
+            places = self.relator.locate(*map(torch.tensor, (views.places, seen.features)))
+            vectors = self.relator(torch.tensor(seen.latents), places).mean.numpy()
         vectors *= ~np.eye(shape[1], dtype=bool)[..., None]
-        return Perception(objects, places.numpy(), views.visible, vectors)
+        return Perception(seen, places.numpy(), views.visible, vectors)
 
     def arrays(self) -> dict[str, Array]:
-        return nested(concepts=self.concepts.arrays(), relator=arrays_of(self.relator))
+        parts = nested(concepts=self.concepts.arrays(), relator=arrays_of(self.relator))
+        return parts | {"matting": np.array(self.matting)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         weights = under("relator", arrays)
         with torch.random.fork_rng(devices=[]):
-            relations = cls(Concepts.from_arrays(under("concepts", arrays)))
+            concepts = Concepts.from_arrays(under("concepts", arrays))
+            relations = cls(concepts, matting=bool(arrays.get("matting")))  # not in release 0.1.0
         set_arrays(relations.relator, weights)
         return relations

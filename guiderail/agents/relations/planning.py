@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise, product
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from guiderail.agents.relations.embedding import Perception, Relations
 from guiderail.agents.relations.segmentation import what_moves
@@ -17,7 +18,8 @@ from guiderail.envs.arrange.plans import Step, in_words
 from guiderail.envs.arranging.words import GOALS, RELATIONS, label_of
 
 MAX_DEMONSTRATIONS, MAX_CHANGES = 1000, 300
-_QUORUM = 8  # from so many demonstrations on, a quarter may lack the plan
+_QUORUM = 5  # from so many demonstrations on, a quarter may lack the plan
+_HESITATION, _SETTLING = 3, 8  # frames
 _GOAL_WORTH = 20  # other changes
 
 
@@ -36,7 +38,7 @@ class Account(NamedTuple):
     """What happened in one demonstration."""
 
     names: list[list[str]]
-    """For each object, the words that no other in the scene has, the best first."""
+    """For each object, the names that no other in the scene has, the best first."""
     changes: list[Change]
 
 
@@ -69,17 +71,32 @@ def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
 
 def account_of(relations: Relations, seen: Perception) -> Account:
     names: list[list[str]] = [[] for _ in seen.visible[0]]
+    words, misfits = dict(relations.concepts.words), {}
     for concept, entry in relations.concepts.entries.items():
         # Over the whole video, since an object that is partly hidden may be misread.
-        misfits = [
+        misfits[concept] = [
             np.median(entry.misfits(features[shown]), axis=0) if shown.any() else None
             for features, shown in zip(
                 seen.objects.features.swapaxes(0, 1), seen.visible.T, strict=True
             )
         ]
-        for number, slot in bearers(misfits).items():
-            names[slot].append(relations.concepts.words[concept][number])
-    return Account(names, changes_in(seen.labels, what_moves(seen)))
+    for concept, each in misfits.items():
+        for number, slot in bearers(each).items():
+            names[slot].append(words[concept][number])
+    if {"size", "shape"} <= words.keys():
+        # Two small things may look alike, so each gets a name of its own that fits it best.
+        both = list(map(" ".join, product(words["size"], words["shape"])))
+        pairs = enumerate(zip(misfits["size"], misfits["shape"], strict=True))
+        apart = {
+            k: np.add.outer(*cast(Any, each)).ravel() for k, each in pairs if each[0] is not None
+        }
+        for row, number in zip(
+            *linear_sum_assignment(np.reshape([*apart.values()], (-1, len(both)))), strict=True
+        ):
+            own = names[list(apart)[row]]
+            # A size alone is seldom what a plan means.
+            own.insert(len(own) - bool(set(own) & set(words["size"])), both[number])
+    return Account(names, changes_in(seen.labels, _bridged(what_moves(seen))))
 
 
 def bearers(misfits: Sequence[Floats | None]) -> dict[int, int]:
@@ -101,16 +118,35 @@ def changes_in(labels: Array, movers: Ids) -> list[Change]:
     last, changes, frame = labels[0].copy(), [], 0
     for mover, run in groupby(movers.tolist()):
         move = range(frame, (frame := frame + len(list(run))) + 1)
-        for now in move[1:] if mover != NOTHING else ():
+        if mover == NOTHING:
+            continue
+        for now in move[1:]:
             new = (labels[now, mover] != 0) & (labels[now, mover] != last[mover])
             for target, relation in np.argwhere(new).tolist():
                 word = RELATIONS[relation][int(labels[now, mover, target, relation] < 0)]
                 changes.append(Change(now, move, mover, word, target))
             for pairs in (np.s_[mover], np.s_[:, mover]):
                 last[pairs] = np.where(labels[now][pairs] != 0, labels[now][pairs], last[pairs])
+        # The last millimetres of a move may be lost in noise, or seem to be its target's.
+        for word, target in product(GOALS, range(labels.shape[1])):
+            relation = label_of(word)[0]
+            still = np.logical_and.accumulate(movers[frame:][:_SETTLING] != mover)
+            after = labels[frame + 1 :][: still.sum(), mover, target, relation]
+            if (after > 0).any() and last[mover, target, relation] <= 0:
+                changes.append(Change(frame, move, mover, word, target))
+                last[mover, target, relation] = 1
     if len(changes) > MAX_CHANGES:
         raise ValueError(f"a demonstration may show {MAX_CHANGES:,} changes, not {len(changes):,}")
     return changes
+
+
+def _bridged(movers: Ids) -> Ids:
+    """A short halt between two moves of one object is a hesitation in one move."""
+    movers, moving = movers.copy(), np.flatnonzero(movers != NOTHING)
+    for before, after in pairwise(moving.tolist()):
+        if after - before <= _HESITATION + 1 and movers[before] == movers[after]:
+            movers[before:after] = movers[before]
+    return movers
 
 
 def common_plan(accounts: Sequence[Account]) -> Plan:
@@ -171,8 +207,10 @@ def _moves(shown: list[list[Change]]) -> list[Ids]:
 def _point(move: Ids, shown: dict[int, list[Change]], accounts: Sequence[Account]) -> list[int]:
     """Which of a move's steps are more than a means to an end."""
     changes = [next(iter(shown.values()))[i] for i in move]
-    if len(goals := _standing(changes)) == 1 and sum(c.word in GOALS for c in changes) == 1:
-        return [move[changes.index(goals[0])]]
+    goals, said = _standing(changes), [c.word for c in changes if c.word in GOALS]
+    # What goes into a bowl may seem to be on it, as it passes the rim.
+    if goals and (len(said) == 1 or said == ["on", "in"]):
+        return [move[changes.index(max(goals))]]
     whole = [
         [c for c in accounts[n].changes if c.move == s[move[-1]].move] for n, s in shown.items()
     ]

@@ -40,16 +40,20 @@ class RelationRecipe(Recipe, frozen=True):
 def learn_relations(
     lessons: Tree | Iterable[Tree],
     *,
+    matting: bool = True,
     seed: int = 0,
     progress: Callable[[float], None] = lambda _: None,
     **recipe: Any,
 ) -> Relations:
     """From what `labelled_scenes` returns, or from several such, of which only windows are kept.
 
-    `recipe` changes the fields of `RelationRecipe`.
+    Without `matting`, masks are taken to be exact. `recipe` changes the fields of `RelationRecipe`.
     """
     settings = RelationRecipe(**recipe)
-    parts = list(map(_prepared, [lessons] if isinstance(lessons, Mapping) else lessons))
+    parts = [
+        _prepared(each, matting)
+        for each in ([lessons] if isinstance(lessons, Mapping) else lessons)
+    ]
     windows, places, visible, words, labels = map(np.concatenate, zip(*parts, strict=True))
     withheld = withhold(CONCEPTS, words[visible], seed)
     taught = np.full(words.shape, WITHHELD)
@@ -72,7 +76,9 @@ def learn_relations(
         return objects + settings.beta * divergence + settings.gamma_relations * relating
 
     with seeded(seed):
-        relations = Relations(Concepts(CONCEPTS, windows.shape[-1], settings.latents))
+        relations = Relations(
+            Concepts(CONCEPTS, windows.shape[-1], settings.latents), matting=matting
+        )
         network, relator = relations.concepts.network, relations.relator
         relator.adapt(places[visible])
         both = nn.ModuleList([network, relator])
@@ -81,8 +87,8 @@ def learn_relations(
     return relations
 
 
-def _prepared(lesson: Tree) -> tuple[Array, ...]:
-    views = views_of(lesson["observations"])
+def _prepared(lesson: Tree, matting: bool) -> tuple[Array, ...]:
+    views = views_of(lesson["observations"], matting=matting)
     words, labels = np.asarray(lesson["concepts"]), np.asarray(lesson["relations"], np.int8)
     count, objects = views.visible.shape
     wanted = (count, objects, len(CONCEPTS)), (count, objects, objects, len(RELATIONS))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from guiderail.agents.relations.matting import matted
 from guiderail.arrays import Array, Floats, Mask
 from guiderail.envs.arrange.environment import DEPTH_STEP, NEAREST_DEPTH
 
@@ -54,8 +55,10 @@ def check_scenes(scenes: Mapping[str, Array]) -> tuple[Array, Floats, Array]:
     return image, depth, masks
 
 
-def views_of(scenes: Mapping[str, Array]) -> Views:
+def views_of(scenes: Mapping[str, Array], *, matting: bool = False) -> Views:
+    """With `matting`, the masks may be a few pixels off."""
     image, depth, masks = check_scenes(scenes)
+    masks = matted(image, depth, masks) if matting else masks
     count, height, width, objects = masks.shape
     scene, row, column, slot = np.unravel_index(np.flatnonzero(masks), masks.shape)
     far = depth[scene, row, column, 0]

@@ -93,7 +93,12 @@ class Inspect(Simulation):
     PROPRIOCEPTION = STATE.only("joint_angles")
     HARD = {
         "layout": "scattered",
-        "appearance": {"camera": 0.03, "light": [0.6, 1.2], "tint": 0.15},
+        # The shifted camera goes as far as keeps the objects in view.
+        "appearance": {
+            "camera": {"standard": 0.03, "shifted": 0.05},
+            "light": {"standard": [0.6, 1.2], "shifted": [0.25, 1.6]},
+            "tint": {"standard": 0.15, "shifted": 0.35},
+        },
     }
     DEPARTURES = {"distractor varies": "It is zero while there is none, as in the standard split."}
 

@@ -63,6 +63,12 @@ def constant_errors(task: Task, constant: Mapping[str, Any], truth: Mapping[str,
     return task.required("skill", "a guess").error(score.measure(estimate, truth))
 
 
+def best_constant(task: Task, runs: int, episodes: int) -> Mapping[str, Array]:
+    """Over validation episodes of the standard split."""
+    drawn = truths(task, "standard", range(FIRST_RUN, FIRST_RUN + runs), episodes)
+    return task.required("skill", "a guess").best_constant(list(drawn))
+
+
 def best_constant_error(task: Task, split: str, runs: int, episodes: int) -> float:
     """The constant is fitted to the very draws that it is scored on, which can only flatter it."""
     drawn = list(truths(task, split, range(FIRST_RUN, FIRST_RUN + runs), episodes))

@@ -54,7 +54,7 @@ HARD = replace(
     level="hard",
     summary="The same routine, with the objects, the camera and the light new in every episode",
     env_id="guiderail/InspectHard-v0",
-    revision=1,
+    revision=2,
     quality="noisy",
     skill=Skill(score="edit_distance", standard=13.48, shifted=14.61, best_constant=median_program),
 )

@@ -64,3 +64,24 @@ def test_the_wipers_bear_noise_and_delay(task, name, sensors):
     scores = guiderail.evaluate(agent, task, 48, seed=77, **options)
     assert scores["safe_success"].mean() > 0.7
     assert scores["structure_skill"].mean() > 0.9
+
+
+def test_with_roundness_it_is_exact_for_a_sphere_where_a_paraboloid_is_not():
+    places = 1.8 * (SPIRAL - (0.5, 0))
+    heights = np.sqrt(0.35**2 - np.vecdot(places, places))
+    errors = []
+    for roundness in (0.0, 2.0):
+        surfaces = SurfaceFilter(1, 1e-6, bend=3, roundness=roundness)
+        for point in np.c_[places, heights]:
+            surfaces.update(point[None], np.array([True]))
+        normals = surfaces.at(places[None])[1][0]
+        errors.append(np.abs(normals - np.c_[places, heights] / 0.35).max())
+    assert errors[1] < 1e-3 < 0.01 < errors[0]
+
+
+def test_velocities_give_the_slope_that_positions_in_one_place_cannot():
+    surfaces, touching = SurfaceFilter(1, NOISE, bend=0), np.array([True])
+    surfaces.update(np.zeros((1, 3)), touching)
+    for velocity in ([0.1, 0, 0.02], [0, 0.1, -0.03]):
+        surfaces.update_velocity(np.array([velocity]), 1e-4, touching)
+    assert surfaces.mean[0, 1:3] == pytest.approx([0.2, -0.3], abs=1e-3)

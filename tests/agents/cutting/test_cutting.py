@@ -92,3 +92,12 @@ def test_the_edge_follower_meets_its_targets_without_the_truth():
     assert usual["safe_success"].mean() >= 0.9
     assert shifted["safe_success"].mean() >= 0.75
     assert usual["boundary_error_mm"].mean() <= 1.5
+
+
+def test_the_edge_follower_measures_a_delay_and_bears_it_in_softer_fruit():
+    agent = agent_class("edge-follower", "cut")(problem_for(TASK, 7))
+    fit(agent, TASK)
+    changes = {"sensors": {"joint_torques": {"delay": 4}}, "parameters": {"firmness": 0.5}}
+    scores = guiderail.evaluate(agent, TASK.env_id, 20, seed=7, **changes)
+    assert scores["safe_success"].mean() >= 0.8
+    assert "200 ms late" in agent.explain()

@@ -55,10 +55,11 @@ def test_an_object_in_doubt_is_named_unless_another_wants_its_word():
     assert bearers([rival, sure, None, doubted, twin, twin]) == {0: 1, 1: 3}
 
 
-def test_among_eight_a_quarter_is_outvoted_and_named():
+def test_from_five_on_a_quarter_is_outvoted_and_named():
     assert common_plan([account(STACK)] * 6 + [account(FILL)] * 2).steps
     assert not common_plan([account(STACK)] * 5 + [account(FILL)] * 3).steps
-    assert not common_plan([account(STACK)] * 6 + [account(FILL)]).steps
+    assert common_plan([account(STACK)] * 4 + [account(FILL)]).steps
+    assert not common_plan([account(STACK)] * 3 + [account(FILL)]).steps
     plan = common_plan([account(FILL)] + [account(STACK)] * 7)
     assert str(plan) == "put red on green (but not in demonstration 0)"
 

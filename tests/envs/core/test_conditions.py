@@ -126,6 +126,20 @@ def test_the_expert_acts_for_when_its_action_arrives():
     assert late.success
 
 
+def test_appearance_may_differ_by_split():
+    def picture(split, **options):
+        env = gym.make("guiderail/CartPole-v0", obs_mode="pixels", split=split, **options)
+        return env.reset(seed=0)[0]
+
+    dim = {"light": {"shifted": 0.5}}
+    np.testing.assert_equal(picture("standard", appearance=dim), picture("standard"))
+    np.testing.assert_equal(
+        picture("shifted", appearance=dim), picture("shifted", appearance={"light": 0.5})
+    )
+    with pytest.raises(ValueError, match="light must be a number"):
+        picture("standard", appearance={"light": {"shifted": -1}})
+
+
 def test_light_and_tint_scale_the_observation_and_leave_videos_alone():
     def pictures(**appearance):
         envs = gym.make_vec(

@@ -23,7 +23,8 @@ class EpisodeConditions:
         if simulation.action_delay:
             shape = (simulation.action_delay, *(simulation.action_space.shape or ()))
             self._pending = remember("pending", shape, float if shape[1:] else np.int64)
-        self.appearance = None if appearance in (None, {}) else Appearance(appearance, remember)
+        unused = appearance in (None, {})
+        self.appearance = None if unused else Appearance(appearance, simulation.split, remember)
         self.sensors = Sensors(
             sensors,
             [*simulation.STATE.slices, *simulation.IMAGES],
