@@ -104,6 +104,14 @@ def test_it_finds_the_optimum_prunes_and_resumes_and_bench_takes_the_settings(cl
     assert result.entrant == "mine:Pusher (tuned)"
 
 
+def test_settings_that_were_edited_by_hand_get_a_trial_before_they_can_be_replaced(cli, mine):
+    cli(f"{TUNE} --trials 2")
+    edited = {"push": 0.0, "idle": 7, "shape": [1]}
+    mine().choose(edited, mine().read())
+    cli(f"{TUNE} --trials 3")
+    assert read_tuned(mine().settings_path).settings == edited
+
+
 def test_a_poor_fit_is_stopped_halfway(cli, mine):
     cli("tune mine:HANG --agent mine:Learner --trials 14 --runs 1")
     pruned = [each for each in mine("Learner").read() if each.state == "pruned"]

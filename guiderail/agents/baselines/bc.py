@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from pydantic import PositiveInt, model_validator
 from torch import Tensor
 
-from guiderail.agents.baselines.encoders import Examples
+from guiderail.agents.baselines.encoders import FOR_STATES, Examples
 from guiderail.agents.baselines.imitation import ImitationSettings, Imitator
 from guiderail.agents.core.search import Log
 from guiderail.agents.core.training import Demonstration, Training, Use
@@ -37,6 +37,7 @@ class BehaviourCloning(Imitator):
     uses = frozenset({Use.DEMONSTRATIONS})
     TUNED_AS = "bc"
     FORMERLY: ClassVar[tuple[str, ...]] = ("VisualCloning", "RecurrentCloning", "ObjectCloning")
+    STATES_ONLY = (*FOR_STATES, "input_noise")
     SEARCH = {
         "learning_rate": Log(1e-3, 2e-2),
         "weight_decay": Log(1e-3, 1.0),

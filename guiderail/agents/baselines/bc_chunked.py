@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss, smooth_l1_loss
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from guiderail.agents.baselines.encoders import ObservationEncoder, joined
+from guiderail.agents.baselines.encoders import FOR_STATES, ObservationEncoder, joined
 from guiderail.agents.baselines.network import NetworkAgent, NetworkSettings
 from guiderail.agents.core.search import Log
 from guiderail.agents.core.training import Training, Use
@@ -89,6 +89,7 @@ class ChunkedCloning(NetworkAgent):
     uses = frozenset({Use.DEMONSTRATIONS})
     TUNED_AS = "bc-chunked"
     CONTINUOUS = True
+    STATES_ONLY = (*FOR_STATES, "input_noise")
     SEARCH = {
         "learning_rate": Log(1e-3, 1e-2),
         "weight_decay": Log(1e-3, 1.0),

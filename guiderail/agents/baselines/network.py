@@ -37,6 +37,9 @@ class NetworkAgent(Agent):
 
     settings: NetworkSettings
     ACTIVATION: ClassVar[type[nn.Module]] = nn.SiLU
+    STATES_ONLY: ClassVar[tuple[str, ...]] = FOR_STATES
+    CONTINUOUS_ONLY: ClassVar[tuple[str, ...]] = ()
+    """Settings that do nothing with images, and with discrete actions."""
 
     def __init__(self, problem: Problem, settings: Any = None) -> None:
         super().__init__(problem, settings)
@@ -55,12 +58,8 @@ class NetworkAgent(Agent):
     def search_space(cls, problem: Problem) -> Space:
         """Without the settings that its encoder or the task's actions have no use for."""
         agent = cls(problem)
-        unused = (
-            []
-            if isinstance(agent.encoder, StateEncoder)
-            else [*FOR_STATES, "input_noise", "crossq", "return_steps"]
-        )
-        unused += ["log_std", "huber", "action_noise", "pace"] if agent.discrete else []
+        unused = cls.STATES_ONLY * (not isinstance(agent.encoder, StateEncoder))
+        unused += cls.CONTINUOUS_ONLY * agent.discrete
         return {name: span for name, span in cls.SEARCH.items() if name not in unused}
 
     @property

@@ -30,6 +30,7 @@ class PPOSettings(ReinforcementSettings):
 class PPO(ReinforcementAgent):
     TUNED_AS = "ppo"
     FORMERLY: ClassVar[tuple[str, ...]] = ("VisualPPO", "ObjectPPO")
+    CONTINUOUS_ONLY = ("log_std",)
     SEARCH: ClassVar[Space] = {
         "learning_rate": Log(3e-4, 5e-3),
         "discount": [0.0, 0.9, 0.95, 0.97, 0.98, 0.99],

@@ -15,7 +15,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
-from guiderail.agents.baselines.encoders import StateEncoder
+from guiderail.agents.baselines.encoders import FOR_STATES, StateEncoder
 from guiderail.agents.baselines.reinforcement import (
     CostPenalty,
     ReinforcementAgent,
@@ -73,6 +73,7 @@ class SAC(ReinforcementAgent):
     TUNED_AS = "sac"
     FORMERLY = ("VisualSAC", "ObjectSAC")
     CONTINUOUS = True
+    STATES_ONLY = (*FOR_STATES, "crossq", "return_steps")
     SEARCH = {
         "learning_rate": Log(3e-4, 3e-3),
         "discount": [0.9, 0.95, 0.97, 0.98, 0.99],

@@ -54,6 +54,7 @@ class StudentSettings(ImitationSettings):
 class TeacherStudent(Imitator):
     uses = frozenset({Use.TEACHER})
     TUNED_AS = "teacher-student"
+    CONTINUOUS_ONLY = ("huber", "action_noise", "pace")
     SEARCH = {
         "learning_rate": Log(1e-3, 1e-2),
         "weight_decay": Log(1e-3, 0.3),

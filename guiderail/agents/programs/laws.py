@@ -21,6 +21,8 @@ _LEAST_NOISE = 0.05  # of the root-mean-square velocity, since no real law is ex
 _RESTING = 0.4  # of the roughness: a step with less velocity steers for nothing
 _RISING = 1.0  # of the noise, by which the speed grows in a step
 _SETTLING = 2  # steps after the speed last grew, in which it still trails its law
+_TRAILING = 0.12  # of the steps: commands speed up in under 0.03, and measured velocities in 0.25
+_STILL = 1.2  # of the noise, under which what is left of a measured velocity is a rest
 _TINY = 1e-12
 
 
@@ -78,6 +80,8 @@ class Motion:
         )
         for step in np.flatnonzero(lagging):
             lagging[step + 1 : step + 1 + _SETTLING] = True
+        self.trailing = bool(lagging.mean() > _TRAILING)
+        """Whether the velocities were measured or smoothed, and are not the commands themselves."""
         self.resting = speeds < _RESTING * min(roughness, self.noise)
         self.lawless = self.resting | lagging
         """The steps at rest, and those of speeding up. They fit any law."""
@@ -90,6 +94,14 @@ class Motion:
 
     def __len__(self) -> int:
         return len(self.angles)
+
+    def commanded(self, lag: float) -> "Motion":
+        """With the commands of a servo that keeps the share `lag` of its velocity over a step."""
+        following = np.r_[self.velocities[1:], self.velocities[-1:]]
+        commands = ((following - lag * self.velocities) / (1 - lag)).clip(-self.limit, self.limit)
+        noise = Motion(self.angles, commands).noise
+        commands[np.sqrt(np.mean(commands**2, axis=1)) < _STILL * noise] = 0
+        return Motion(self.angles, commands, limit=self.limit)
 
     def _roughness(self) -> float:
         # A second difference has six times the variance, and little of a smooth signal.

@@ -14,7 +14,7 @@ from guiderail.agents.programs.laws import Motion, Segment, change_points
 from guiderail.agents.programs.priors import flat_prior, saliency_prior, upcoming_prior
 from guiderail.agents.programs.rig import Rig
 from guiderail.agents.programs.routine import Landmark, Routine
-from guiderail.agents.programs.symbols import cluster
+from guiderail.agents.programs.symbols import agreed_symbols
 from guiderail.agents.programs.visuomotor import check_images, imitate
 from guiderail.arrays import Array
 from guiderail.choices import check_choice
@@ -68,7 +68,7 @@ def learn_routine(
     pictures = check_images(images, len(motion))
     if motion.angles.shape[1] != JOINTS:
         raise ValueError(f"a rig has {JOINTS} joints, but the angles have {motion.angles.shape[1]}")
-    symbols = cluster(motion, segment(pictures, motion, rig, method, seed))
+    symbols = agreed_symbols(motion, lambda each: segment(pictures, each, rig, method, seed))
     if len(symbols.laws) > MAX_GOALS:
         raise ValueError(
             f"the motion takes {len(symbols.laws)} laws to explain, and a routine may have "

@@ -1,6 +1,7 @@
 """Clustering segments into symbols: as few laws as explain the whole motion."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from guiderail.arrays import Floats, Ids
 MAX_SEGMENTS = 1000
 _SAME_GOAL = 0.06  # rad, root mean square over the joints
 _DETOUR = 2.0  # tolerances by which the way from one goal to the next may be longer than straight
+_LAGS = (0.45, 0.6)  # shares of its velocity that a servo keeps over a step
 # In tolerances: how near its goal the arm must come, and how near if it came some way for it.
 _ARRIVED, _NEAR = 1.5, 2.0
 
@@ -92,6 +94,27 @@ def cluster(motion: Motion, segments: Sequence[Segment], tolerance: float = _SAM
         np.array([used.index(run.law) for run in arrivals])[ahead],
         [nearest > tolerance for _, nearest in visits],
     )
+
+
+def agreed_symbols(motion: Motion, segment: Callable[[Motion], Sequence[Segment]]) -> Symbols:
+    """`cluster`. Velocities that trail their commands are also read with more noise, or less lag.
+
+    A misreading adds goals and visits, so the simplest reading counts, if another bears it out.
+    """
+    if not motion.trailing:
+        return cluster(motion, segment(motion))
+    readings = []
+    lenient = Motion(motion.angles, motion.velocities, limit=motion.limit, noise=2 * motion.noise)
+    for each in (motion, lenient, *map(motion.commanded, _LAGS)):
+        with suppress(ValueError):
+            readings.append(cluster(each, segment(each)))
+    readings.sort(key=lambda each: (len(each.laws), len(each.sequence)))
+    if len(readings) < 2 or readings[0].sequence != readings[1].sequence:
+        raise ValueError(
+            "these velocities trail their commands, and leave the visits in doubt; give the "
+            "commanded velocities, or a demonstration that does not hesitate"
+        )
+    return readings[0]
 
 
 def _refuse_detours(motion: Motion, goals: Floats, arrivals: list[_Run], most: float) -> None:

@@ -34,7 +34,7 @@ def search(
     """Run `job` under other settings on `count` workers, and return the log's best trial.
 
     No trial starts once the log has `trials` under the job's terms, or `seconds` under any. The
-    first is of the best settings so far, with those that are `held`, unless the log has it.
+    first is of the present settings, with those that are `held`, unless the log has it.
     """
     task, terms = job.task, job.terms
     kind, every = agent_class(job.agent, task), log.read()
@@ -44,14 +44,20 @@ def search(
     def completed(settings: Mapping[str, Any]) -> dict[str, Any]:
         return stored_form(validated(defaults, settings))
 
+    def tried(settings: dict[str, Any]) -> bool:
+        return any(same_settings(each.settings, settings) for each in alike)
+
+    # Settings that were edited by hand, or chosen under other terms, get their trial before
+    # another's can replace them.
     best, stored = best_of(alike), log.settings_path.is_file()
-    start = best or (read_tuned(log.settings_path) if stored else None)
-    centre = completed(start.settings) if start else stored_form(defaults)
+    centre = completed(read_tuned(log.settings_path).settings) if stored else stored_form(defaults)
+    if best and (not stored or tried(centre)):
+        centre = completed(best.settings)
     centre = completed(with_entries(centre, held))
     problem = problem_for(task, 0)
     kind(problem, validated(defaults, centre))  # it may refuse them, and should before any trial
     space = {name: span for name, span in kind.search_space(problem).items() if name not in held}
-    untried = not any(same_settings(each.settings, centre) for each in alike)
+    untried = not tried(centre)
     if not (space or held):
         raise ValueError(f"{job.agent} has nothing to tune: give its class a SEARCH")
     proposer, started = Proposer(space, centre, spread, seed=len(every)), list[TrialJob]()

@@ -5,7 +5,8 @@ import pytest
 from scipy.ndimage import uniform_filter1d
 
 import guiderail
-from guiderail.agents.programs import Motion, change_points, cluster, induce
+from guiderail.agents.programs import Motion, change_points, induce
+from guiderail.agents.programs.symbols import agreed_symbols
 
 LAP = [0, 3, 1, 4]
 EXCEPTION = 3 * LAP + [0, 2, 1, 4] + 2 * LAP
@@ -18,7 +19,7 @@ def shown(task, **options):
 
 def visits(episode, angles, velocities):
     motion = Motion(angles, velocities, limit=1.5)
-    symbols = cluster(motion, change_points(motion))
+    symbols = agreed_symbols(motion, change_points)
     apart = np.array([law.goal for law in symbols.laws])[:, None] - episode.truth["goals"][0]
     objects = np.linalg.norm(apart, axis=2).argmin(axis=1)
     assert len(set(objects)) == len(objects)
@@ -46,6 +47,12 @@ def test_every_visit_is_found_and_a_deliberate_exception_is_kept(how):
     episode, *motion = shown("inspect", program=EXCEPTION)
     assert visits(episode, *RECORDED[how](*motion)) == EXCEPTION
     assert induce(EXCEPTION).expand() == 6 * LAP
+
+
+def test_a_hesitant_operators_measured_velocities_are_refused_and_not_misread():
+    episode, angles, _ = shown("inspect-hard", program=EXCEPTION)
+    with pytest.raises(ValueError, match="leave the visits in doubt"):
+        visits(episode, angles, np.gradient(angles, 0.1, axis=0))
 
 
 def test_an_operators_hesitations_are_no_visits():
