@@ -2,6 +2,7 @@
 
 import colorsys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,7 +69,7 @@ def learn_routine(
     pictures = check_images(images, len(motion))
     if motion.angles.shape[1] != JOINTS:
         raise ValueError(f"a rig has {JOINTS} joints, but the angles have {motion.angles.shape[1]}")
-    symbols = agreed_symbols(motion, lambda each: segment(pictures, each, rig, method, seed))
+    symbols = agreed_symbols(motion, partial(segment, pictures, rig=rig, method=method, seed=seed))
     if len(symbols.laws) > MAX_GOALS:
         raise ValueError(
             f"the motion takes {len(symbols.laws)} laws to explain, and a routine may have "

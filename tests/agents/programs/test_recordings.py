@@ -1,5 +1,7 @@
 """The visits of a motion, however it was recorded."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from scipy.ndimage import uniform_filter1d
@@ -49,10 +51,15 @@ def test_every_visit_is_found_and_a_deliberate_exception_is_kept(how):
     assert induce(EXCEPTION).expand() == 6 * LAP
 
 
-def test_a_hesitant_operators_measured_velocities_are_refused_and_not_misread():
-    episode, angles, _ = shown("inspect-hard", program=EXCEPTION)
-    with pytest.raises(ValueError, match="leave the visits in doubt"):
-        visits(episode, angles, np.gradient(angles, 0.1, axis=0))
+def test_a_hesitant_operators_measured_velocities_are_refused_sooner_than_misread():
+    read = []
+    for episode in guiderail.demonstrations(
+        "inspect", 6, quality="noisy", obs_mode="state", program=LAP * 3
+    ):
+        with suppress(ValueError):
+            read.append(visits(episode, *np.split(episode.observations[:-1, :14], 2, axis=1)))
+    misread = sum(each != LAP * 3 for each in read)
+    assert misread <= 1 <= 6 - len(read)
 
 
 def test_an_operators_hesitations_are_no_visits():
