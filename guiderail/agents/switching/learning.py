@@ -75,7 +75,7 @@ def learn_switching(
     bounds, whole = action_limits(steps, limits), with_final_rest(steps)
     used = ~hesitations(whole, clipped_side(whole.actions, bounds).any(dim=1))
     blank = partial(_blank, design, whole, bounds)
-    steps = whole[used & thinned(whole, _HOLDS)]
+    steps = whole if training == "gumbel" else whole[used & thinned(whole, _HOLDS)]
     with seeded(seed):
         most = _most_modes(blank(1), len(steps), design.modes)
         found = training == "likelihood" and len(design.context_shape) == 1
