@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from guiderail.bench.reporting.tables import Table
 from guiderail.experiments.trials import first_run, fitted, safe_success
 from guiderail.plotting import BLUE, GREY, ORANGE, tidy
+from guiderail.tasks import task_named
 from guiderail.tasks.core.guessing import best_constant
 
 METHODS = {
@@ -27,7 +28,8 @@ def reproduce(quick: bool, progress: Callable[[float], None]) -> tuple[list[Tabl
         task = first_run(name, quick)
         agent = fitted(method, task)
         own = safe_success(agent, task)
-        agent.assume(best_constant(task, 2 if quick else _RUNS, _EPISODES))
+        # Across runs, since the truth of this one would be no guess.
+        agent.assume(best_constant(task_named(name), 2 if quick else _RUNS, _EPISODES))
         scores[name] = own, safe_success(agent, task), safe_success(fitted("blind", task), task)
         progress(len(scores) / len(METHODS))
     table = Table(
