@@ -66,7 +66,8 @@ def run_trial(trial: SwitchingTrial) -> SwitchingOutcome:
         # About as many updates as on the whole budget, or less data would also be less training.
         settings.epochs = 5 if trial.quick else settings.epochs * whole // max(count, 3)
     elif trial.quick and trial.agent != "expert":
-        settings.updates, settings.modes = 50, len(_MODES[task.name])
+        settings.updates = 50 if trial.agent == _GUMBEL else 400
+        settings.modes = len(_MODES[task.name])
     agent = kind(problem_for(task, trial.seed), settings)
     fit(agent, task)
     episodes = 4 if trial.quick else 100 if trial.demonstrations else task.episodes

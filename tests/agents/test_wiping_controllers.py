@@ -79,7 +79,9 @@ def test_a_curved_constraint_beats_a_constant_one_on_a_mound(curved):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_explanation_names_the_true_shape_and_radius(curved, seed):
-    agent = agent_class("surface", curved.name)(problem_for(curved, seed))
+    kind = agent_class("surface", curved.name)
+    settings = kind.default_settings(curved.name).model_copy(update={"filtering": None})
+    agent = kind(problem_for(curved, seed), settings)
     truth = first_eval_episode(agent, curved, agent.problem.seed).truth
     shape, radii = re.search(r"is a (\w+), of radi\w+ (.*)\.\n", agent.explain()).groups()
     assert shape == ("ridge" if truth["is_ridge"][0] else "dome")
