@@ -45,7 +45,11 @@ class Arranger(Batched, Stored):
         steps: Sequence[Step],
         offsets: Floats,
         holding: Mask,
+        *,
+        sighting: bool = True,
     ) -> None:
+        self.sighting = sighting
+        """Whether it finds the camera from what it holds, or takes it to be where it was."""
         self.relations, self.locator, self.steps = relations, locator, tuple(steps)
         self.offsets, self.holding = offsets, holding
         self.seen: Perception | None = None
@@ -124,7 +128,7 @@ class Arranger(Batched, Stored):
 
     def _sight(self, poses: Floats, visible: Mask) -> None:
         """What the hand holds is where it was sent, which shows how far the camera has moved."""
-        rows = np.flatnonzero(self._holding & (self._carried != NOTHING))
+        rows = np.flatnonzero(self._holding & (self._carried != NOTHING) & self.sighting)
         rows = rows[visible[rows, self._carried[rows]] & (self._poses[rows, 2] > _ALOFT)]
         self._offsets[rows, 1:] = self._offsets[rows, :-1]
         self._offsets[rows, 0] = (self._poses[rows] - poses[rows, self._carried[rows]])[:, :3]
@@ -174,6 +178,7 @@ class Arranger(Batched, Stored):
             "steps": np.array(json.dumps(self.steps)),
             "offsets": self.offsets,
             "holding": self.holding,
+            "sighting": np.array(self.sighting),
         }
         return nested(relations=self.relations.arrays(), locator=arrays_of(self.locator), plan=plan)
 
@@ -185,7 +190,8 @@ class Arranger(Batched, Stored):
         set_arrays(locator, under("locator", arrays))
         steps = [Step(*step) for step in json.loads(plan["steps"].item())]
         relations = Relations.from_arrays(under("relations", arrays))
-        return cls(relations, locator, steps, plan["offsets"], plan["holding"])
+        sighting = bool(plan.get("sighting"))  # not in release 0.1.0
+        return cls(relations, locator, steps, plan["offsets"], plan["holding"], sighting=sighting)
 
 
 def _turned(pose: Floats, angle: float) -> Floats:

@@ -209,7 +209,7 @@ def _point(move: Ids, shown: dict[int, list[Change]], accounts: Sequence[Account
     changes = [next(iter(shown.values()))[i] for i in move]
     goals, said = _standing(changes), [c.word for c in changes if c.word in GOALS]
     # What goes into a bowl may seem to be on it, as it passes the rim.
-    if goals and (len(said) == 1 or set(said) == {"on", "in"} and len(said) == 2):
+    if goals and (len(said) == 1 or (set(said) == {"on", "in"} and len(said) == 2)):
         return [move[changes.index(min(goals, key=lambda goal: goal.word != "in"))]]
     whole = [
         [c for c in accounts[n].changes if c.move == s[move[-1]].move] for n, s in shown.items()
