@@ -22,10 +22,8 @@ from guiderail.envs.arranging.words import GOALS, label_of
 from guiderail.policies import Batched
 
 _CLEARANCE = 0.08  # m from the base of the highest other object to that of a load
-_SIGHTINGS, _ALOFT = (
-    15,
-    0.03,
-)  # of a held object that are kept, and m from which nothing holds it up
+_SIGHTINGS = 15  # of a held object, whose median is the camera's shift
+_ALOFT = 0.03  # m, from which nothing but the hand holds an object up
 _PRESS = 0.02  # m below the lowest that was shown, since the hand stops on contact
 
 

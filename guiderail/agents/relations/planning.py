@@ -71,7 +71,7 @@ def infer_plan(relations: Relations, demonstrations: Sequence[Tree]) -> Plan:
 
 def account_of(relations: Relations, seen: Perception) -> Account:
     names: list[list[str]] = [[] for _ in seen.visible[0]]
-    words, misfits = dict(relations.concepts.words), {}
+    words, misfits = relations.concepts.words, {}
     for concept, entry in relations.concepts.entries.items():
         # Over the whole video, since an object that is partly hidden may be misread.
         misfits[concept] = [
@@ -80,8 +80,7 @@ def account_of(relations: Relations, seen: Perception) -> Account:
                 seen.objects.features.swapaxes(0, 1), seen.visible.T, strict=True
             )
         ]
-    for concept, each in misfits.items():
-        for number, slot in bearers(each).items():
+        for number, slot in bearers(misfits[concept]).items():
             names[slot].append(words[concept][number])
     if {"size", "shape"} <= words.keys():
         # Two small things may look alike, so each gets a name of its own that fits it best.
@@ -128,9 +127,9 @@ def changes_in(labels: Array, movers: Ids) -> list[Change]:
             for pairs in (np.s_[mover], np.s_[:, mover]):
                 last[pairs] = np.where(labels[now][pairs] != 0, labels[now][pairs], last[pairs])
         # The last millimetres of a move may be lost in noise, or seem to be its target's.
+        still = np.logical_and.accumulate(movers[frame:][:_SETTLING] != mover)
         for word, target in product(GOALS, range(labels.shape[1])):
             relation = label_of(word)[0]
-            still = np.logical_and.accumulate(movers[frame:][:_SETTLING] != mover)
             after = labels[frame + 1 :][: still.sum(), mover, target, relation]
             if (after > 0).any() and last[mover, target, relation] <= 0:
                 changes.append(Change(frame, move, mover, word, target))
